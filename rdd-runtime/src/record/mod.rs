@@ -1,1 +1,4 @@
 //! What an item is.
+
+pub(crate) mod codec;
+pub(crate) mod weigh;
