@@ -1,1 +1,3 @@
+#[cfg(feature = "cluster")]
+pub(crate) mod cluster;
 pub(crate) mod group;
