@@ -107,7 +107,7 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compound<T>(&mut self, visit: impl FnOnce(&mut Entries<'_, 'de>) -> Result<T>) -> Result<T> {
         let mut entries = Entries { left: self.len()?, decoder: self };
         let value = visit(&mut entries)?;
@@ -115,11 +115,31 @@ impl<'de> Decoder<'de> {
     }
 
     /// A value that was written as an option can be read as a plain one, as in other formats.
-    #[cold]
+    #[inline(always)]
     fn unexpected<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
-        self.eat(tag::SOME);
-        self.deserialize_any(visitor)
+        std::hint::cold_path();
+        // The call gets a stand-in, so that the short paths can keep `self` in registers.
+        let mut stand_in = Decoder { rest: self.rest, names: std::mem::take(&mut self.names) };
+        stand_in.eat(tag::SOME);
+        let value = stand_in.deserialize_any(visitor);
+        *self = stand_in;
+        value
     }
+}
+
+macro_rules! numbers {
+    ($($method:ident $tag:ident $visit:ident($type:ty),)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            match self.rest.split_first_chunk::<{ 1 + size_of::<$type>() }>() {
+                Some(([tag::$tag, bytes @ ..], rest)) => {
+                    self.rest = rest;
+                    visitor.$visit(<$type>::from_le_bytes(*bytes))
+                }
+                _ => self.unexpected(visitor),
+            }
+        }
+    )*};
 }
 
 macro_rules! expecting {
@@ -175,19 +195,15 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         }
     }
 
+    numbers! {
+        deserialize_i8 I8 visit_i8(i8), deserialize_u8 U8 visit_u8(u8),
+        deserialize_i16 I16 visit_i16(i16), deserialize_u16 U16 visit_u16(u16),
+        deserialize_i32 I32 visit_i32(i32), deserialize_u32 U32 visit_u32(u32),
+        deserialize_i64 I64 visit_i64(i64), deserialize_u64 U64 visit_u64(u64),
+        deserialize_f32 F32 visit_f32(f32), deserialize_f64 F64 visit_f64(f64),
+    }
+
     expecting! {
-        deserialize_i8() I8 => |d, v| v.visit_i8(i8::from_le_bytes(d.array()?));
-        deserialize_i16() I16 => |d, v| v.visit_i16(i16::from_le_bytes(d.array()?));
-        deserialize_i32() I32 => |d, v| v.visit_i32(i32::from_le_bytes(d.array()?));
-        deserialize_i64() I64 => |d, v| v.visit_i64(i64::from_le_bytes(d.array()?));
-        deserialize_i128() I128 => |d, v| v.visit_i128(i128::from_le_bytes(d.array()?));
-        deserialize_u8() U8 => |d, v| v.visit_u8(d.byte()?);
-        deserialize_u16() U16 => |d, v| v.visit_u16(u16::from_le_bytes(d.array()?));
-        deserialize_u32() U32 => |d, v| v.visit_u32(u32::from_le_bytes(d.array()?));
-        deserialize_u64() U64 => |d, v| v.visit_u64(u64::from_le_bytes(d.array()?));
-        deserialize_u128() U128 => |d, v| v.visit_u128(u128::from_le_bytes(d.array()?));
-        deserialize_f32() F32 => |d, v| v.visit_f32(f32::from_le_bytes(d.array()?));
-        deserialize_f64() F64 => |d, v| v.visit_f64(f64::from_le_bytes(d.array()?));
         deserialize_str() STR => |d, v| v.visit_borrowed_str(d.str()?);
         deserialize_string() STR => |d, v| v.visit_borrowed_str(d.str()?);
         deserialize_identifier() NAME => |d, v| v.visit_borrowed_str(d.known_name()?);
@@ -200,7 +216,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         deserialize_struct(Name, &'static [Name]) MAP => |d, v| d.compound(|entries| v.visit_map(entries));
     }
 
-    serde::forward_to_deserialize_any! { bool char bytes byte_buf ignored_any }
+    serde::forward_to_deserialize_any! { bool i128 u128 char bytes byte_buf ignored_any }
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
