@@ -2,6 +2,64 @@
 
 mod error;
 mod exec;
+mod fused;
+mod kernel;
+mod memory;
+mod partitioner;
 mod record;
+mod report;
+mod shuffle;
+mod sink;
+mod source;
+pub mod text;
+
+#[doc(hidden)]
+pub mod __private;
 
 pub use error::{Error, ErrorKind};
+pub use exec::context::{ContextBuilder, RddContext};
+pub use exec::plan::Plan;
+pub use partitioner::{HashPartitioner, Partitioner, RangePartitioner};
+pub use record::bounds::Data;
+pub use sink::numbers::Stats;
+pub use source::rdd::Rdd;
+
+/// Runs a chain of operators, or a block of them, and gives `Result<_, Error>`.
+///
+/// ```
+/// use rdd_runtime::{RddContext, pipeline};
+///
+/// let sc = RddContext::new()?;
+/// let lines = ["to be or", "not to be"];
+/// let (total, top) = pipeline!({
+///     let words = sc.parallelize(&lines).flat_map(|line| line.split(' '));
+///     let counts = words.map(|word| (word, 1u64)).reduce_by_key(|a, b| a + b);
+///     (words.count(), counts.map(|(word, count)| (count, word)).max())
+/// })?;
+/// assert_eq!((total, top), (6, Some((2, "to".to_owned()))));
+/// # Ok::<(), rdd_runtime::Error>(())
+/// ```
+#[macro_export]
+macro_rules! pipeline {
+    ($($block:tt)*) => {
+        $crate::__private::pipeline! { $crate; $($block)* }
+    };
+}
+
+/// Takes what [`pipeline!`] takes, runs nothing, and gives its [`Plan`].
+///
+/// ```
+/// use rdd_runtime::{RddContext, explain};
+///
+/// let sc = RddContext::new()?;
+/// let plan = explain!(sc.range(0..100).map(|n| (n % 3, n)).group_by_key().count());
+/// assert_eq!((plan.stages(), plan.shuffles()), (2, 1));
+/// println!("{plan}");
+/// # Ok::<(), rdd_runtime::Error>(())
+/// ```
+#[macro_export]
+macro_rules! explain {
+    ($($block:tt)*) => {
+        $crate::__private::explain! { $crate; $($block)* }
+    };
+}

@@ -1,3 +1,20 @@
+//! Runs stages: a source's splits become tasks, each task runs the stage's loop, and the loop
+//! writes to sinks.
+
+pub(crate) mod boundary;
 #[cfg(feature = "cluster")]
 pub(crate) mod cluster;
+pub(crate) mod context;
+mod crew;
+pub(crate) mod feed;
+pub(crate) mod flow;
 pub(crate) mod group;
+pub(crate) mod job;
+pub(crate) mod layout;
+mod machine;
+pub(crate) mod plan;
+pub(crate) mod scheme;
+pub(crate) mod sink;
+pub(crate) mod source;
+pub(crate) mod stage;
+pub(crate) mod task;

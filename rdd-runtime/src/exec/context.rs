@@ -1,0 +1,159 @@
+//! The threads, memory and hosts that pipelines run on.
+
+use std::fmt::{self, Debug, Display};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+
+#[cfg(feature = "cluster")]
+use super::cluster::join_from_env;
+use super::crew::Crew;
+use super::group::{Alone, Group};
+use super::machine;
+use crate::error::{Error, Result};
+use crate::memory::budget::Budget;
+
+const MOST_THREADS: usize = 4096;
+
+/// Where pipelines run. It is cheap to clone, and several threads may use it at once.
+///
+/// Its sources, such as `sc.parallelize(..)` and `sc.text_file(..)`, exist only inside
+/// [`pipeline!`](crate::pipeline).
+#[derive(Clone)]
+pub struct RddContext(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    pub(super) threads: usize,
+    pub(super) crew: Crew,
+    pub(super) budget: Arc<Budget>,
+    pub(super) group: Arc<dyn Group>,
+}
+
+impl RddContext {
+    /// A context with the settings in the environment, and safe defaults for the rest.
+    /// [`ContextBuilder`] lists them.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts a context whose settings override the environment's.
+    pub fn builder() -> ContextBuilder {
+        ContextBuilder::default()
+    }
+
+    /// How many threads a job uses, the calling thread included.
+    pub fn threads(&self) -> usize {
+        self.0.threads
+    }
+
+    /// The bytes that jobs and caches may hold before they spill.
+    pub fn memory_limit(&self) -> usize {
+        self.0.budget.limit()
+    }
+
+    /// This process's place among the hosts: 0 on one machine. Use it to print a result once.
+    pub fn rank(&self) -> usize {
+        self.0.group.rank()
+    }
+
+    /// How many processes run this program together: 1 on one machine.
+    pub fn hosts(&self) -> usize {
+        self.0.group.size()
+    }
+}
+
+impl Debug for RddContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RddContext")
+            .field("threads", &self.threads())
+            .field("memory_limit", &self.memory_limit())
+            .field("spill_dir", &self.0.budget.spill_dir())
+            .field("hosts", &self.hosts())
+            .finish()
+    }
+}
+
+/// The settings of an [`RddContext`]. One that is not set comes from its environment variable.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ContextBuilder {
+    threads: Option<usize>,
+    memory_limit: Option<usize>,
+    spill_dir: Option<PathBuf>,
+}
+
+impl ContextBuilder {
+    /// How many threads a job uses (`RDD_THREADS`). By default, one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// The bytes that jobs and caches may hold before they spill (`RDD_MEMORY`, such as `512M`).
+    /// By default, half of what the machine or its cgroup allows.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_limit = Some(bytes);
+        self
+    }
+
+    /// The folder to spill to (`RDD_SPILL_DIR`). By default, the first of the temporary folder and
+    /// `/var/tmp` that is on a disk, or else the current folder.
+    pub fn spill_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.spill_dir = Some(path.into());
+        self
+    }
+
+    /// Checks the settings and starts the threads. With `RDD_HOSTS` set, it joins the cluster.
+    pub fn build(self) -> Result<RddContext> {
+        let threads = setting(self.threads, "RDD_THREADS", usize::from_str)?
+            .unwrap_or_else(machine::default_threads);
+        if !(1..=MOST_THREADS).contains(&threads) {
+            let message = format!("`threads` must be from 1 to {MOST_THREADS}, not {threads}");
+            return Err(Error::argument(message));
+        }
+        let limit = setting(self.memory_limit, "RDD_MEMORY", parse_bytes)?
+            .unwrap_or_else(machine::default_memory_limit);
+        let spill_dir = (self.spill_dir.or_else(|| variable("RDD_SPILL_DIR").map(PathBuf::from)))
+            .unwrap_or_else(machine::default_spill_dir);
+        if !spill_dir.is_dir() {
+            let message = format!("`spill_dir` must be a folder: {}", spill_dir.display());
+            return Err(Error::argument(message));
+        }
+        let budget = Budget::new(limit, threads, spill_dir);
+        let crew = Crew::new(budget.threads())?;
+        let group = if variable("RDD_HOSTS").is_some() { join_from_env()? } else { Arc::new(Alone) };
+        Ok(RddContext(Arc::new(Shared { threads, crew, budget, group })))
+    }
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn setting<T, E: Display>(
+    given: Option<T>,
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, E>,
+) -> Result<Option<T>> {
+    let Some(text) = variable(name).filter(|_| given.is_none()) else { return Ok(given) };
+    let text = text.to_string_lossy();
+    let refuse = |cause| Error::argument(format_args!("cannot read {name}={text}: {cause}"));
+    parse(text.trim()).map(Some).map_err(refuse)
+}
+
+/// A bare `K`, `M`, `G` or `T` is a power of 1024, as it is for Spark and Docker.
+fn parse_bytes(text: &str) -> Result<usize, &'static str> {
+    let is_bare = text.ends_with(|unit| "kKmMgGtT".contains(unit));
+    let size: Result<ByteSize, _> = format!("{text}{}", if is_bare { "iB" } else { "" }).parse();
+    let bytes = size.map_err(|_| "write a size such as 512M or 4G")?.as_u64();
+    Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
+}
+
+#[cfg(not(feature = "cluster"))]
+fn join_from_env() -> Result<Arc<dyn Group>> {
+    Err(Error::argument(
+        "RDD_HOSTS is set, but this program was built without rdd-runtime's `cluster` feature",
+    ))
+}

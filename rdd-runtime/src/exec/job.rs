@@ -1,0 +1,282 @@
+//! One run of one pipeline: its parallel steps, its first failure, and its talk with other hosts.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::context::RddContext;
+use super::crew::{self, Working};
+use super::group::{Alone, Group, Post};
+use super::plan::Plan;
+use crate::error::{Error, ErrorKind, Result, catch};
+use crate::memory::budget::Budget;
+use crate::record::codec;
+use crate::record::hash::hash;
+
+type Commit = Box<dyn FnOnce(&Job) -> Result<()> + Send>;
+
+pub struct Job {
+    context: RddContext,
+    plan: &'static Plan,
+    /// A pipeline inside another's closure runs on the calling thread, on that host alone.
+    is_nested: bool,
+    parallelism: usize,
+    is_cancelled: AtomicBool,
+    /// The failure of the earliest task that has failed, so that reruns tend to report the same.
+    failure: Mutex<Option<(usize, Error)>>,
+    commits: Mutex<Vec<Commit>>,
+    exchanges: AtomicU64,
+    /// Whether the other hosts already know that the job has failed.
+    has_failed_everywhere: AtomicBool,
+}
+
+/// Runs a pipeline. `arguments` are those of its operators, evaluated before any work.
+pub fn run<A, R>(
+    context: &RddContext,
+    arguments: A,
+    stages: impl FnOnce(&Job, A) -> Result<R>,
+    plan: &'static Plan,
+) -> Result<R> {
+    let mut job = Job::new(context, plan);
+    let _turn = job.take_turn()?;
+    let _working = Working::begin();
+    let outcome = catch(|| {
+        job.begin()?;
+        let result = stages(&job, arguments)?;
+        job.commit().map(|()| result)
+    });
+    outcome.map_err(|error| job.abandon(error))
+}
+
+/// Hosts pair their exchanges by order alone, so a process runs one job on a cluster at a time.
+static IS_ON_CLUSTER: AtomicBool = AtomicBool::new(false);
+
+struct Turn;
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        IS_ON_CLUSTER.store(false, Relaxed);
+    }
+}
+
+impl Job {
+    fn new(context: &RddContext, plan: &'static Plan) -> Self {
+        Self {
+            context: context.clone(),
+            plan,
+            is_nested: crew::is_inside_job(),
+            parallelism: context.threads(),
+            is_cancelled: AtomicBool::new(false),
+            failure: Mutex::default(),
+            commits: Mutex::default(),
+            exchanges: AtomicU64::new(0),
+            has_failed_everywhere: AtomicBool::new(false),
+        }
+    }
+
+    fn take_turn(&self) -> Result<Option<Turn>> {
+        if self.is_distributed() && IS_ON_CLUSTER.swap(true, Relaxed) {
+            let message = "another pipeline is running: on a cluster, run one at a time";
+            return Err(Error::new(ErrorKind::Cluster, message));
+        }
+        Ok(self.is_distributed().then(|| Turn))
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        if self.is_distributed() {
+            let threads = self.all_gather(vec![self.parallelism])?;
+            self.parallelism = threads.len() * threads.iter().max().unwrap_or(&1);
+        }
+        Ok(())
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.check()?;
+        let commits = std::mem::take(&mut *self.commits.lock());
+        if !commits.is_empty() {
+            self.barrier()?;
+        }
+        commits.into_iter().try_for_each(|commit| commit(self))?;
+        self.barrier()
+    }
+
+    /// Gives the error that the job ends with, which on a cluster is the same for all hosts.
+    fn abandon(&self, error: Error) -> Error {
+        if self.has_failed_everywhere.load(Relaxed) {
+            return error;
+        }
+        let error = self.first_failure().filter(|_| error.is_stop()).unwrap_or(error);
+        let told = self.exchange(&mut |_| Err(error.clone()), &mut |_, _| Ok(()));
+        told.err().unwrap_or(error)
+    }
+
+    pub(crate) fn context(&self) -> &RddContext {
+        &self.context
+    }
+
+    pub(crate) fn plan(&self) -> &'static Plan {
+        self.plan
+    }
+
+    pub(crate) fn budget(&self) -> &Arc<Budget> {
+        &self.context.0.budget
+    }
+
+    /// The threads of all hosts together, from which default partition counts follow.
+    pub(crate) fn parallelism(&self) -> usize {
+        self.parallelism
+    }
+
+    /// Keeps `commit` until every stage has succeeded on every host. If one fails, it is dropped.
+    pub(crate) fn on_success(&self, commit: impl FnOnce(&Self) -> Result<()> + Send + 'static) {
+        self.commits.lock().push(Box::new(commit));
+    }
+
+    /// Fails the job from a place that cannot return an error. Tasks stop at their next batch.
+    pub(crate) fn fail(&self, error: Error) {
+        self.fail_task(0, error);
+    }
+
+    fn fail_task(&self, task: usize, error: Error) {
+        let mut failure = self.failure.lock();
+        if !error.is_stop() && failure.as_ref().is_none_or(|(first, _)| task < *first) {
+            *failure = Some((task, error));
+        }
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    fn first_failure(&self) -> Option<Error> {
+        self.failure.lock().as_ref().map(|(_, error)| error.clone())
+    }
+
+    /// An error if the job has failed, here or on another host.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
+        let is_lost = self.is_distributed() && self.group().is_interrupted();
+        if is_lost || self.is_cancelled.load(Relaxed) { Err(Error::stopped()) } else { Ok(()) }
+    }
+
+    /// Calls `task` for each number below `count`, starting them in order, on all threads.
+    pub(crate) fn in_parallel(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let helpers = if self.is_nested { 0 } else { count.saturating_sub(1) };
+        self.context.0.crew.run(helpers, &|| {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for number in numbers.take_while(|&number| number < count) {
+                if let Err(error) = self.check().and_then(|()| catch(|| task(number))) {
+                    return self.fail_task(number, error);
+                }
+            }
+        });
+        self.check().map_err(|stop| self.first_failure().unwrap_or(stop))
+    }
+
+    /// Maps `inputs` on all threads, and keeps their order.
+    pub(crate) fn map_in_parallel<T: Send, U: Send>(
+        &self,
+        inputs: impl IntoIterator<Item = T>,
+        map: impl Fn(T) -> Result<U> + Sync,
+    ) -> Result<Vec<U>> {
+        let cells: Vec<_> = inputs.into_iter().map(|input| Mutex::new((Some(input), None))).collect();
+        self.in_parallel(cells.len(), &|index| {
+            let (input, output) = &mut *cells[index].lock();
+            *output = input.take().map(&map).transpose()?;
+            Ok(())
+        })?;
+        Ok(cells.into_iter().filter_map(|cell| cell.into_inner().1).collect())
+    }
+}
+
+/// Talk between hosts. Every host must make the same calls in the same order, outside any task.
+impl Job {
+    fn group(&self) -> &dyn Group {
+        if self.is_nested { &Alone } else { &*self.context.0.group }
+    }
+
+    #[inline]
+    pub(crate) fn is_distributed(&self) -> bool {
+        cfg!(feature = "cluster") && self.group().size() > 1
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        self.group().rank()
+    }
+
+    pub(crate) fn hosts(&self) -> usize {
+        self.group().size()
+    }
+
+    pub(crate) fn host_of(&self, partition: usize) -> usize {
+        if self.is_distributed() { partition % self.hosts() } else { 0 }
+    }
+
+    pub(crate) fn is_here(&self, partition: usize) -> bool {
+        !self.is_distributed() || self.host_of(partition) == self.rank()
+    }
+
+    pub(crate) fn exchange(
+        &self,
+        produce: &mut dyn FnMut(&Post<'_>) -> Result<()>,
+        consume: &mut (dyn FnMut(usize, Vec<u8>) -> Result<()> + Send),
+    ) -> Result<()> {
+        let tag = hash(&(self.plan, self.exchanges.fetch_add(1, Relaxed)));
+        let outcome = self.group().exchange(
+            tag,
+            &mut |post| catch(|| produce(post)),
+            &mut |from, message| catch(|| consume(from, message)),
+        );
+        outcome.inspect_err(|_| self.has_failed_everywhere.store(true, Relaxed))
+    }
+
+    /// Returns once every host has come this far.
+    pub(crate) fn barrier(&self) -> Result<()> {
+        if self.is_distributed() { self.exchange(&mut |_| Ok(()), &mut |_, _| Ok(())) } else { Ok(()) }
+    }
+
+    /// The items of all hosts, in order of rank.
+    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(&self, mine: Vec<T>) -> Result<Vec<T>> {
+        if !self.is_distributed() {
+            return Ok(mine);
+        }
+        let mut bytes = Vec::new();
+        codec::encode(&mine, &mut bytes)?;
+        let mut all = Vec::new();
+        self.all_gather_bytes(&bytes)?.iter().try_for_each(|bytes| codec::decode(bytes, &mut all))?;
+        Ok(all)
+    }
+
+    fn all_gather_bytes(&self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let mut all = vec![Vec::new(); self.hosts()];
+        self.exchange(
+            &mut |post| (0..self.hosts()).try_for_each(|host| post(host, mine.to_vec())),
+            &mut |from, message| {
+                all[from] = message;
+                Ok(())
+            },
+        )?;
+        Ok(all)
+    }
+
+    /// Fails unless `digest` gives the same on every host. One machine never calls it.
+    pub(crate) fn agree(&self, what: impl Display, digest: impl FnOnce() -> Result<u64>) -> Result<()> {
+        if !self.is_distributed() {
+            return Ok(());
+        }
+        let digests = self.all_gather(vec![digest()?])?;
+        let Some(other) = digests.iter().position(|digest| *digest != digests[0]) else { return Ok(()) };
+        Err(Error::new(ErrorKind::Cluster, format_args!("hosts 0 and {other} differ in {what}")))
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if !self.is_nested {
+            self.budget().trim();
+        }
+    }
+}

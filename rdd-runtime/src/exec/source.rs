@@ -1,0 +1,65 @@
+//! What a stage reads: splits, each scanned as batches for the stage's loop.
+
+use super::task::Task;
+use crate::error::{Error, Result};
+
+/// The smallest part of a source that a thread can read alone.
+///
+/// A source lists its splits in order, at least one for each partition that lives on this host.
+/// They follow from the data and the partition count, never from threads, memory or hosts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub(crate) partition: usize,
+    /// The partition whose host reads it. It differs only after a join that leaves rows where they are.
+    pub(crate) group: usize,
+}
+
+impl Split {
+    pub(crate) fn of(partition: usize) -> Self {
+        Self { partition, group: partition }
+    }
+}
+
+/// Some consecutive items. The stage's `for` loop runs over one of these.
+pub trait Batch: Iterator {
+    /// Deals with a `try_map` failure on the item last given. `Ok` lets the loop go on.
+    fn reject(&mut self, error: Error) -> Result<()> {
+        Err(error)
+    }
+}
+
+impl<T> Batch for std::slice::Iter<'_, T> {}
+impl<T> Batch for std::vec::Drain<'_, T> {}
+impl<T> Batch for crate::memory::chunk::IntoIter<T> {}
+
+/// A source's batch type, which may borrow from a buffer that lives for `'b`.
+pub trait Lend<'b, Implied = &'b Self> {
+    type Batch: Batch;
+}
+
+/// The stage's loop. An error from it ends the scan.
+pub(crate) type Each<'e, S> = dyn for<'b> FnMut(<S as Lend<'b>>::Batch) -> Result<()> + 'e;
+
+pub trait Source: Send + Sync + for<'b> Lend<'b> {
+    fn splits(&self) -> &[Split];
+
+    /// Whether the splits of one partition must be read by one task.
+    fn is_coarse(&self) -> bool {
+        false
+    }
+
+    /// Reads one split, at most once in a job. Cancellation is seen between batches, so they
+    /// follow [`batch_sizes`] or are otherwise short.
+    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()>;
+}
+
+/// Sizes that start small, so that a task with a slow closure still stops soon after a failure.
+pub(crate) fn batch_sizes(mut total: usize) -> impl Iterator<Item = usize> {
+    const LARGEST: usize = 4096;
+    let mut size = 4;
+    std::iter::from_fn(move || {
+        size = (2 * size).min(LARGEST).min(total);
+        total -= size;
+        (size > 0).then_some(size)
+    })
+}

@@ -1,0 +1,106 @@
+//! `sample` and `sample_by_key`.
+
+use std::cell::RefMut;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
+
+use crate::error::{Error, Result};
+use crate::exec::task::Task;
+use crate::record::bounds::Hashable;
+use crate::record::hash::hash;
+
+/// Decides how many times each item is in a sample, from the seed and the item's place alone.
+pub struct Sampler {
+    seed: u64,
+    with_replacement: bool,
+}
+
+/// Past this, a sample with replacement is surely a count given as a fraction.
+const GREATEST_FRACTION: f64 = 1e6;
+
+impl Sampler {
+    pub fn new(seed: u64, with_replacement: bool) -> Self {
+        Self { seed, with_replacement }
+    }
+
+    pub fn checked(&self, fraction: f64) -> Result<f64> {
+        let greatest = if self.with_replacement { GREATEST_FRACTION } else { 1.0 };
+        if (0.0..=greatest).contains(&fraction) {
+            return Ok(fraction);
+        }
+        Err(Error::argument(format_args!("`fraction` must be from 0 to {greatest}, not {fraction}")))
+    }
+
+    /// `stream` tells apart the places where one job draws.
+    #[inline]
+    pub fn draw(&self, fraction: f64, stream: usize, task: &Task<'_>) -> u64 {
+        let mut drawn = RefMut::map(task.draws.borrow_mut(), |draws| {
+            if draws.len() <= stream {
+                draws.resize(stream + 1, 0);
+            }
+            &mut draws[stream]
+        });
+        *drawn += 1;
+        let mut rng = fastrand::Rng::with_seed(hash(&(self.seed, stream, task.first.group, *drawn)));
+        if !self.with_replacement {
+            return u64::from(rng.f64() < fraction);
+        }
+        // Poisson: how many exponential gaps fit in `fraction`.
+        let arrivals = std::iter::repeat_with(|| -(1.0 - rng.f64()).ln()).scan(0.0, |time, gap| {
+            *time += gap;
+            (*time < fraction).then_some(())
+        });
+        arrivals.count() as u64
+    }
+
+    pub fn checked_all<K: Hashable>(&self, fractions: impl Fractions<Key = K>) -> Result<ByKeyFractions<K>> {
+        let checked = fractions.pairs().map(|(key, fraction)| Ok((key, self.checked(fraction)?)));
+        checked.collect::<Result<_>>().map(ByKeyFractions)
+    }
+}
+
+pub struct ByKeyFractions<K>(foldhash::HashMap<K, f64>);
+
+impl<K: Hashable> ByKeyFractions<K> {
+    pub fn of(&self, key: &K) -> Result<f64> {
+        let missing = || Error::argument("`sample_by_key` met a key that `fractions` does not have");
+        self.0.get(key).copied().ok_or_else(missing)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`sample_by_key` takes a map from keys to `f64` fractions, not `{Self}`",
+    label = "needs a fraction for each key"
+)]
+pub trait Fractions {
+    type Key;
+
+    fn pairs(self) -> impl Iterator<Item = (Self::Key, f64)>;
+}
+
+macro_rules! fractions {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<K, $($generics)*> Fractions for $type {
+            type Key = K;
+
+            fn pairs(self) -> impl Iterator<Item = (K, f64)> {
+                self.into_iter()
+            }
+        }
+
+        impl<K: Clone, $($generics)*> Fractions for &$type {
+            type Key = K;
+
+            fn pairs(self) -> impl Iterator<Item = (K, f64)> {
+                self.clone().into_iter()
+            }
+        }
+    )*};
+}
+
+fractions! {
+    [S: BuildHasher + Clone] HashMap<K, f64, S>;
+    [] BTreeMap<K, f64>;
+    [] Vec<(K, f64)>;
+    [const N: usize] [(K, f64); N];
+}

@@ -1,0 +1,48 @@
+//! The first `n` items of an order, in room for about twice as many.
+//!
+//! It does a bounded heap's job in less time: most items only meet one comparison with a cutoff
+//! that stays in a register, and pruning by a stable sort keeps ties in source order.
+
+use std::cmp::Ordering;
+
+pub(crate) struct Best<T> {
+    wanted: usize,
+    /// The last of the best `wanted` items at the latest pruning. Only a better item can matter.
+    cutoff: Option<T>,
+    items: Vec<T>,
+}
+
+impl<T> Best<T> {
+    pub(crate) fn new(wanted: usize) -> Self {
+        Self { wanted, cutoff: None, items: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn cutoff(&self) -> Option<&T> {
+        self.cutoff.as_ref()
+    }
+
+    /// Takes an item that comes before the cutoff.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn admit(&mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) {
+        self.items.push(item);
+        if self.items.len() / 2 >= self.wanted {
+            self.prune(compare);
+            self.cutoff = self.items.pop();
+        }
+    }
+
+    fn prune(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        if let Some(cutoff) = self.cutoff.take() {
+            self.items.insert(self.wanted - 1, cutoff);
+        }
+        self.items.sort_by(compare);
+        self.items.truncate(self.wanted);
+    }
+
+    pub(crate) fn into_sorted(mut self, compare: impl Fn(&T, &T) -> Ordering) -> Vec<T> {
+        self.prune(compare);
+        self.items
+    }
+}

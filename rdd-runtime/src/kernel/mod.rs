@@ -1,0 +1,8 @@
+//! Plain data structures for tables, sorting and selection. They know nothing of stages.
+
+pub(crate) mod best;
+pub(crate) mod matches;
+pub(crate) mod sketch;
+pub(crate) mod sort;
+pub(crate) mod splitters;
+pub(crate) mod table;

@@ -1,0 +1,9 @@
+//! Where items wait between stages: in chunks under one budget, or in spill files past it.
+
+pub(crate) mod budget;
+pub(crate) mod chunk;
+pub(crate) mod hints;
+pub(crate) mod piece;
+pub(crate) mod scatter;
+pub(crate) mod slab;
+pub(crate) mod spill;

@@ -1,0 +1,95 @@
+//! A run of stored items, wherever it is: typed in memory, encoded in memory, or on disk.
+
+use super::budget::Reservation;
+use super::chunk::Chunk;
+use super::spill::{Extent, Spiller};
+use crate::error::Result;
+use crate::record::bounds::Data;
+use crate::record::codec;
+
+pub(crate) struct Piece<T> {
+    place: Place<T>,
+    pub(crate) len: usize,
+    /// The memory that the items take when typed. It follows from their values alone.
+    pub(crate) weight: usize,
+}
+
+enum Place<T> {
+    Typed(Chunk<T>),
+    /// As it came from another host.
+    Encoded(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Reservation),
+    Disk(Extent),
+}
+
+impl<T> Piece<T> {
+    pub(crate) fn typed(chunk: Chunk<T>, heap: usize) -> Self {
+        let (len, weight) = (chunk.len(), size_of_val(&*chunk) + heap);
+        Self { place: Place::Typed(chunk), len, weight }
+    }
+
+    pub(crate) fn on_disk(extent: Extent, len: usize, weight: usize) -> Self {
+        Self { place: Place::Disk(extent), len, weight }
+    }
+
+    /// Keeps encoded items in memory if the budget has room, and spills them if not.
+    pub(crate) fn received(bytes: &[u8], len: usize, weight: usize, spiller: &Spiller) -> Result<Self> {
+        let reservation = Reservation::new(spiller.budget(), bytes.len());
+        let place = match spiller.budget().has_room_to_keep() {
+            true => Place::Encoded(bytes.to_vec(), reservation),
+            false => Place::Disk(spiller.write(bytes, &[bytes.len()])?.remove(0)),
+        };
+        Ok(Self { place, len, weight })
+    }
+
+    pub(crate) fn as_slice(&self) -> Option<&[T]> {
+        match &self.place {
+            Place::Typed(chunk) => Some(chunk),
+            Place::Encoded(..) | Place::Disk(_) => None,
+        }
+    }
+}
+
+impl<T: Data> Piece<T> {
+    pub(crate) fn load(self) -> Result<Chunk<T>> {
+        match self.place {
+            Place::Typed(chunk) => Ok(chunk),
+            Place::Encoded(..) | Place::Disk(_) => self.decode().map(Chunk::from),
+        }
+    }
+
+    /// Shows the items, and keeps them.
+    pub(crate) fn read<R>(&self, look: impl FnOnce(&[T]) -> Result<R>) -> Result<R> {
+        let mut decoded = None;
+        look(match self.as_slice() {
+            Some(items) => items,
+            None => decoded.insert(self.decode()?),
+        })
+    }
+
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
+        match &self.place {
+            Place::Typed(chunk) => codec::encode(chunk, out)?,
+            Place::Encoded(bytes, _) => out.extend_from_slice(bytes),
+            Place::Disk(extent) => out.extend_from_slice(&extent.read()?),
+        }
+        Ok(())
+    }
+
+    fn decode(&self) -> Result<Vec<T>> {
+        let mut items = Vec::with_capacity(self.len);
+        match &self.place {
+            Place::Typed(chunk) => items.extend_from_slice(chunk),
+            Place::Encoded(bytes, _) => codec::decode(bytes, &mut items)?,
+            Place::Disk(extent) => codec::decode(&extent.read()?, &mut items)?,
+        }
+        Ok(items)
+    }
+}
+
+pub(crate) fn total_len<T>(pieces: &[Piece<T>]) -> usize {
+    pieces.iter().map(|piece| piece.len).sum()
+}
+
+pub(crate) fn total_weight<T>(pieces: &[Piece<T>]) -> usize {
+    pieces.iter().map(|piece| piece.weight).sum()
+}

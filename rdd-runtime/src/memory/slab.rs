@@ -1,0 +1,111 @@
+//! Raw memory that chunks are cut from.
+//!
+//! Page faults are the largest hidden cost of a shuffle, so a full-size slab is one huge page, and
+//! is used again when its last chunk is gone.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::budget::{Budget, Reservation};
+use super::hints::{HUGE_PAGE, prefer_huge_pages};
+
+/// Untyped memory from the global allocator, freed on drop.
+struct Block {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a block only frees its memory, and never reads or writes it.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+const FULL_SIZE: Layout = match Layout::from_size_align(HUGE_PAGE, HUGE_PAGE) {
+    Ok(layout) => layout,
+    Err(_) => panic!("a huge page is a power of two"),
+};
+
+impl Block {
+    fn new(layout: Layout) -> Self {
+        if layout.size() == 0 {
+            return Self { start: layout.dangling_ptr(), layout };
+        }
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) });
+        let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        prefer_huge_pages(start.as_ptr(), layout.size());
+        Self { start, layout }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if self.layout.size() != 0 {
+            // SAFETY: the global allocator gave this memory for this layout, here or to a `Vec`.
+            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+        }
+    }
+}
+
+/// Free full-size slabs.
+#[derive(Default)]
+pub(super) struct SlabPool(Mutex<Vec<Block>>);
+
+impl SlabPool {
+    pub(super) fn trim(&self, bytes: usize) {
+        self.0.lock().truncate(bytes / HUGE_PAGE);
+    }
+}
+
+/// Memory that stays in place while any chunk points into it. It never drops items.
+pub(super) struct Slab {
+    block: Option<Block>,
+    reservation: Option<Reservation>,
+}
+
+impl Slab {
+    /// Room for at least `items`, with its address and how many it really holds.
+    pub(super) fn new<T>(budget: &Arc<Budget>, items: usize) -> (Arc<Self>, NonNull<T>, usize) {
+        let wanted = Layout::array::<T>(items).expect("a slab is far smaller than the address space");
+        let is_full_size = (HUGE_PAGE / 2..=HUGE_PAGE).contains(&wanted.size());
+        let block = if is_full_size && wanted.align() <= HUGE_PAGE {
+            let free = budget.slabs.0.lock().pop();
+            free.unwrap_or_else(|| Block::new(FULL_SIZE))
+        } else {
+            Block::new(wanted)
+        };
+        let (start, bytes) = (block.start.cast(), block.layout.size());
+        let slab = Self { block: Some(block), reservation: Some(Reservation::new(budget, bytes)) };
+        (Arc::new(slab), start, bytes.checked_div(size_of::<T>()).unwrap_or(items))
+    }
+
+    /// Takes over a vector's memory. The caller now owns the items at the address given.
+    pub(super) fn of_vec<T>(items: Vec<T>) -> (Arc<Self>, NonNull<T>) {
+        let mut items = ManuallyDrop::new(items);
+        let layout = Layout::array::<T>(items.capacity()).expect("the vector has this layout");
+        let start = NonNull::new(items.as_mut_ptr()).expect("a vector's pointer is never null");
+        let block = Some(Block { start: start.cast(), layout });
+        (Arc::new(Self { block, reservation: None }), start)
+    }
+
+    /// Counts what the items point to against the budget, for as long as the slab lives.
+    pub(super) fn charge(&self, bytes: usize) {
+        if let Some(reservation) = &self.reservation {
+            reservation.grow(bytes);
+        }
+    }
+}
+
+impl Drop for Slab {
+    fn drop(&mut self) {
+        if let Some(reservation) = &self.reservation {
+            let reusable = self.block.take_if(|block| block.layout == FULL_SIZE);
+            reservation.budget().slabs.0.lock().extend(reusable);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Shows plans and runs to people.
+
+mod explain;

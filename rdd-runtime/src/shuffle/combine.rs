@@ -1,0 +1,284 @@
+//! Combines each key's values before a shuffle, and merges them after it.
+//!
+//! A task moves through three tiers as its keys grow: a small table that the loop updates itself, a
+//! large one fed in prefetched batches, and no table, where combining does not pay. Every switch
+//! follows from the items alone, so float results have the same bits under any memory limit.
+
+use std::mem::{needs_drop, take};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::aggregator::Aggregator;
+use super::dealt::To;
+use super::exchange::Dealing;
+use super::hashed::{Cell, Held, Scratch, each_batch};
+use crate::error::Result;
+use crate::exec::feed::Feed;
+use crate::exec::flow::Flow;
+use crate::exec::job::Job;
+use crate::exec::sink::Sink;
+use crate::kernel::table::Table;
+use crate::memory::budget::{Reservation, WORKING_SET};
+use crate::record::heap_of;
+use crate::record::bounds::{Data, Hashable};
+use crate::record::hash::hash;
+use crate::record::key::{Inline, Key, Stored};
+use crate::record::shape::{Own, Same, Shaped};
+
+const MOST_KEYS: usize = 1 << 20;
+/// A table of this many keys is judged by how often the keys after its first half were known.
+const TRIAL_KEYS: usize = 1 << 16;
+const BATCH: usize = 512;
+/// While items pass uncombined, one key in this many is still counted.
+const WATCHED: u64 = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tier {
+    Small,
+    Large,
+    Passing,
+}
+
+pub struct Combining<'a, K, I, V, G: Aggregator<V>> {
+    tier: Tier,
+    table: Table<Key<K, I>, G::Partial>,
+    aggregator: Arc<G>,
+    /// Items that wait for the large table, or to be passed on.
+    queue: Vec<(Key<K, I>, V)>,
+    hashes: Vec<u64>,
+    /// What the table's first `weighed` entries pointed to when they were weighed.
+    heap: usize,
+    weighed: usize,
+    /// No less than what partials and the queue have gained in heap memory since then.
+    gained: usize,
+    /// `None` once the table has passed its trial. Counts items and new keys.
+    trial: Option<(usize, usize)>,
+    /// The watched hashes and how many items had them, until they are too many for a table.
+    watch: Option<(HashSet<u64>, usize)>,
+    reservation: Reservation,
+    partition: usize,
+    out: Feed<'a, (Key<K, I>, G::Sent)>,
+}
+
+impl<K: Data + Hashable, I: Inline<K>, V: Data, G: Aggregator<V>> Combining<'_, K, I, V, G>
+where
+    G::Partial: Data,
+{
+    #[inline(always)]
+    pub fn push<A: Hashable, B, SA, SB>(&mut self, pair: Shaped<(A, B), (SA, SB)>)
+    where
+        SA: Own<A, Owned = K, Inline = I> + Same<A>,
+        SB: Own<B, Owned = V>,
+    {
+        let (key, value) = (pair.0.0, SB::own(pair.0.1));
+        if needs_drop::<G::Partial>() || needs_drop::<V>() {
+            self.gained += size_of::<V>() + heap_of(&value);
+        }
+        let owns_for_free = !needs_drop::<K>() || typeid::of::<A>() == typeid::of::<K>();
+        match Key::inline::<A, SA>(&key) {
+            Some(inline) => self.add_owned(inline, value),
+            None if owns_for_free => self.add_owned(Key::Whole(SA::own(key)), value),
+            None => {
+                // A key that waits in the queue is not in the table, so this keeps its order.
+                let is_key = |held: &Key<K, I>| matches!(held, Key::Whole(held) if SA::same(&key, held));
+                match self.table.find(hash(&key), is_key) {
+                    Some(number) => self.add_known(number, value),
+                    None => self.add_new(Key::Whole(SA::own(key)), value),
+                }
+            }
+        }
+        if (needs_drop::<G::Partial>() || needs_drop::<V>()) && self.gained > WORKING_SET / 4 {
+            self.weigh_again();
+        }
+    }
+
+    #[inline(always)]
+    fn add_owned(&mut self, key: Key<K, I>, value: V) {
+        if self.tier != Tier::Small {
+            return self.enqueue(key, value);
+        }
+        match self.table.find(hash(&key), |held| *held == key) {
+            Some(number) => self.add_known(number, value),
+            None => self.add_new(key, value),
+        }
+    }
+
+    #[inline(always)]
+    fn add_known(&mut self, number: usize, value: V) {
+        let aggregator = &*self.aggregator;
+        self.table.update(number, |partial| aggregator.add(partial, value));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_new(&mut self, key: Key<K, I>, value: V) {
+        if self.tier != Tier::Small {
+            return self.enqueue(key, value);
+        }
+        self.table.insert(hash(&key), key, self.aggregator.start(value));
+        if self.table.is_large() {
+            self.tier = Tier::Large;
+        }
+        if self.table.len() % 32 == 0 {
+            self.check_size();
+        }
+    }
+
+    #[inline(always)]
+    fn enqueue(&mut self, key: Key<K, I>, value: V) {
+        self.queue.push((key, value));
+        if self.queue.len() >= BATCH {
+            self.flush();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn flush(&mut self) {
+        if self.tier == Tier::Passing {
+            self.watch_for_repeats();
+            return G::send_raw(self.partition, &mut self.queue, &mut self.out);
+        }
+        let (items, known) = (self.queue.len(), self.table.len());
+        let aggregator = &*self.aggregator;
+        self.table.upsert_all(
+            &mut self.queue,
+            &mut self.hashes,
+            |value| aggregator.start(value),
+            |partial, value| aggregator.add(partial, value),
+        );
+        if let Some((seen, new)) = self.trial.as_mut().filter(|_| known >= TRIAL_KEYS / 2) {
+            (*seen, *new) = (*seen + items, *new + self.table.len() - known);
+            if self.table.len() >= TRIAL_KEYS {
+                // Keys drawn evenly from more than a table holds repeat less often than this.
+                let is_poor = (*seen - *new) * 20 < *seen;
+                self.trial = None;
+                if is_poor {
+                    return self.pass_from_now_on();
+                }
+            }
+        }
+        self.check_size();
+    }
+
+    /// Goes back to combining if the keys turn out to be few, as when they come in a long cycle.
+    fn watch_for_repeats(&mut self) {
+        let Some((distinct, seen)) = &mut self.watch else { return };
+        let hashes = self.queue.iter().map(|(key, _)| hash(key));
+        distinct.extend(hashes.filter(|hash| hash % WATCHED == 0).inspect(|_| *seen += 1));
+        if distinct.len() > MOST_KEYS / WATCHED as usize {
+            self.watch = None;
+        } else if *seen > 64 && *seen > 2 * distinct.len() {
+            (self.watch, self.tier) = (None, Tier::Large);
+        }
+    }
+
+    fn pass_from_now_on(&mut self) {
+        self.send_table();
+        self.tier = Tier::Passing;
+        self.watch = G::RESTARTS.then(Default::default);
+    }
+
+    #[cold]
+    fn weigh_again(&mut self) {
+        (self.heap, self.weighed, self.gained) = (0, 0, 0);
+        self.flush();
+    }
+
+    fn check_size(&mut self) {
+        let new = &self.table.entries()[self.weighed..];
+        self.heap += new.iter().map(|(key, partial)| key.heap() + heap_of(partial)).sum::<usize>();
+        self.weighed = self.table.len();
+        self.reservation.resize(self.table.bytes() + self.heap);
+        if self.table.len() + BATCH <= MOST_KEYS && size_of_val(self.table.entries()) + self.heap <= WORKING_SET {
+            return;
+        }
+        if G::RESTARTS {
+            self.send_table();
+            self.trial = Some((0, 0));
+        } else {
+            self.pass_from_now_on();
+        }
+    }
+
+    fn send_table(&mut self) {
+        let (mut entries, partition) = (take(&mut self.table).into_entries(), self.partition);
+        (self.heap, self.weighed) = (0, 0);
+        // From the end, so that the table's memory goes back as the shuffle's grows.
+        while !entries.is_empty() {
+            let last = entries.drain(entries.len().saturating_sub(TRIAL_KEYS)..);
+            // The feed keeps a failure until it is closed.
+            let _ = self.out.put_all(last.map(|(key, partial)| (key, G::send(partition, partial))));
+            entries.shrink_to_fit();
+            self.reservation.resize(size_of_val(&*entries));
+        }
+    }
+}
+
+/// Puts combining in front of `dealing`, and merging behind it. `emit` gets each merged table.
+pub(super) fn combine<'a, K, I, V, G, T>(
+    job: &'a Job,
+    dealing: Dealing<'a, (Key<K, I>, G::Sent)>,
+    aggregator: G,
+    emit: impl Fn(&G, std::vec::Drain<'_, (Key<K, I>, G::Merged)>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a,
+) -> Sink<'a, Combining<'a, K, I, V, G>, Flow<'a, T>>
+where
+    K: Data + Hashable + 'a,
+    I: Inline<K> + 'a,
+    V: Data + 'a,
+    G: Aggregator<V, Partial: Data, Sent: Data, Merged: Clone + Send> + 'a,
+    T: Data + 'a,
+{
+    let aggregator = Arc::new(aggregator);
+    let shared = Arc::clone(&aggregator);
+    let combining = dealing.wrapped(
+        move |out, position| Combining {
+            tier: Tier::Small,
+            table: Table::default(),
+            aggregator: Arc::clone(&shared),
+            queue: Vec::new(),
+            hashes: Vec::new(),
+            heap: 0,
+            weighed: 0,
+            gained: 0,
+            trial: G::RESTARTS.then_some((0, 0)),
+            watch: None,
+            reservation: Reservation::new(job.budget(), 0),
+            partition: position.partition,
+            out,
+        },
+        |mut combining| {
+            combining.flush();
+            combining.send_table();
+            combining.out
+        },
+    );
+    combining.then(move |dealt| {
+        let buckets = dealt.grid.occupied(dealt.deliver(To::Owner)?, Vec::is_empty);
+        let scratch = Scratch::<(Table<_, _>, Vec<_>, Vec<_>)>::default();
+        Ok(Flow::of_parts(buckets, move |bucket, _, out| {
+            Cell::from(bucket).refine(job, Held::Right, &mut |cell| {
+                scratch.with(|(table, batch, hashes)| {
+                    merge_bucket(job, &*aggregator, cell.right, table, batch, hashes)?;
+                    emit(&aggregator, table.drain(), out)
+                })
+            })
+        }))
+    })
+}
+
+fn merge_bucket<Q: Stored, V, G: Aggregator<V, Sent: Data, Merged: Clone>>(
+    job: &Job,
+    aggregator: &G,
+    bucket: super::dealt::Bucket<(Q, G::Sent)>,
+    table: &mut Table<Q, G::Merged>,
+    batch: &mut Vec<(Q, G::Sent)>,
+    hashes: &mut Vec<u64>,
+) -> Result<()> {
+    each_batch(job, bucket, batch, |batch| {
+        let merge = |merged, sent| aggregator.merge(merged, sent);
+        table.upsert_all(batch, hashes, |sent| aggregator.receive(sent), merge);
+        Ok(())
+    })
+}

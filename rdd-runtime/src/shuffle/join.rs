@@ -1,0 +1,199 @@
+//! Joins and set operations.
+//!
+//! The side that looks smaller is stored first. If it is small, and nothing observes the join's
+//! partitions, it becomes one shared table and the other side streams through it unstored.
+//! Otherwise both are dealt into buckets, and each bucket gets a table of its right rows.
+
+use super::dealt::{Bucket, Dealt, Grid, To};
+use super::hashed::{Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for, is_by_hash};
+use super::join_kind::{
+    Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract, SubtractByKey,
+    join_heavy, lone_right, probe,
+};
+use crate::error::Result;
+use crate::exec::boundary::Boundary;
+use crate::exec::flow::Flow;
+use crate::exec::job::Job;
+use crate::exec::source::Split;
+use crate::kernel::matches::Matches;
+use crate::memory::budget::{Reservation, WORKING_SET};
+use crate::memory::piece::total_len;
+use crate::record::bounds::{Data, Hashable};
+use crate::record::key::{Inline, Key, Stored};
+
+pub type Side<'a, K, I, V> = Flow<'a, (Key<K, I>, V)>;
+
+/// The most rows in a shared table. Past this, its cache misses cost more than dealing both sides.
+const MOST_SHARED_ROWS: usize = 1 << 21;
+
+/// Holds only where both keys have one type. Unlike a shared type parameter, it names both if not.
+#[diagnostic::on_unimplemented(
+    message = "the two sides differ: the left has `{Self}` where the right has `{Right}`",
+    label = "matches these by equality, so they need one type",
+    note = "convert one side first, with `.map(..)`"
+)]
+pub trait SameKey<I, Right, RightInline>: Sized {
+    fn cast<W>(right: Side<'_, Right, RightInline, W>) -> Side<'_, Self, I, W>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K, I> SameKey<I, K, I> for K {
+    fn cast<W>(right: Side<'_, K, I, W>) -> Side<'_, K, I, W> {
+        right
+    }
+}
+
+pub struct Sides<L, R>(pub L, pub R);
+
+impl<'a, K, I, V, Right, RightInline, W> Sides<Side<'a, K, I, V>, Side<'a, Right, RightInline, W>> {
+    pub fn matched(self) -> (Side<'a, K, I, V>, Side<'a, K, I, W>)
+    where
+        K: SameKey<I, Right, RightInline>,
+    {
+        (self.0, K::cast(self.1))
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident<$($value:ident),*>($left:ty, $right:ty) -> $row:ty = $kind:ident;)*) => {$(
+        #[allow(clippy::type_complexity, reason = "it is the item type that users see")]
+        pub fn $name<'a, K: Data + Hashable + 'a, I: Inline<K> + 'a, $($value: Data + 'a),*>(
+            job: &'a Job,
+            boundary: &Boundary<K>,
+            (left, right): (Side<'a, K, I, $left>, Side<'a, K, I, $right>),
+        ) -> Result<Flow<'a, $row>> {
+            join_sides::<_, _, _, $kind>(job, boundary, left, right)
+        }
+    )*};
+}
+
+operators! {
+    join<V, W>(V, W) -> (K, (V, W)) = Inner;
+    left_outer_join<V, W>(V, W) -> (K, (V, Option<W>)) = LeftOuter;
+    right_outer_join<V, W>(V, W) -> (K, (Option<V>, W)) = RightOuter;
+    full_outer_join<V, W>(V, W) -> (K, (Option<V>, Option<W>)) = FullOuter;
+    subtract_by_key<V>(V, ()) -> (K, V) = SubtractByKey;
+    subtract<>((), ()) -> K = Subtract;
+    intersection<>((), ()) -> K = Intersection;
+}
+
+fn join_sides<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V, W, Row: Data + 'a> + 'a>(
+    job: &'a Job,
+    boundary: &Boundary<Q::Key>,
+    left: Flow<'a, (Q, V)>,
+    right: Flow<'a, (Q, W)>,
+) -> Result<Flow<'a, J::Row>> {
+    let grid = grid_for(boundary, size_of::<(Q, V)>().max(size_of::<(Q, W)>()));
+    let may_share = !boundary.output.is_placed && is_by_hash(boundary);
+    let deal_left = |left: Flow<'a, _>| left.drain_into(job, by_key(job, boundary, 0, grid)?);
+    let deal_right = |right: Flow<'a, _>| right.drain_into(job, by_key(job, boundary, 1, grid)?);
+    let [left_layout, right_layout] = [0, 1].map(|side| &boundary.inputs[side]);
+
+    let may_share_left = may_share && J::ON_MATCH == OnMatch::EveryPair && !J::LONE_LEFT;
+    let may_share_right = may_share && J::ON_MATCH != OnMatch::Once && !J::LONE_RIGHT;
+    if may_share_left && (left_layout.rows < right_layout.rows / 2 || !may_share_right) {
+        let dealt = deal_left(left)?;
+        if !is_small(&dealt)? {
+            let left = dealt.deliver(To::Owner)?;
+            return Ok(by_bucket::<Q, V, W, J>(job, grid, left, deal_right(right)?.deliver(To::Owner)?));
+        }
+        // Streaming the right side gives a key's rows in left order only if it has one left row.
+        let left = dealt.deliver(To::Everyone)?;
+        let table = SharedTable::build(job, grid, &left, true)?;
+        if table.regions.iter().all(Matches::is_unique) {
+            return Ok(table.stream::<W, Flipped<J>>(right, grid));
+        }
+        drop(table);
+        return Ok(by_bucket::<Q, V, W, J>(job, grid, left, deal_right(right)?.deliver(To::Owner)?));
+    }
+    let dealt = deal_right(right)?;
+    if may_share_right && is_small(&dealt)? {
+        let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
+        let table = SharedTable::build(job, grid, &dealt.deliver(To::Everyone)?, keeps_repeats)?;
+        return Ok(table.stream::<V, J>(left, grid));
+    }
+    let right = dealt.deliver(To::Owner)?;
+    Ok(by_bucket::<Q, V, W, J>(job, grid, deal_left(left)?.deliver(To::Owner)?, right))
+}
+
+fn is_small<T: Data>(dealt: &Dealt<'_, T>) -> Result<bool> {
+    dealt.size().map(|size| size.len <= MOST_SHARED_ROWS && size.weight <= WORKING_SET)
+}
+
+/// One side of a join, whole, in regions that were built in parallel.
+struct SharedTable<Q, W> {
+    regions: Vec<Matches<Q, W>>,
+    _reservation: Reservation,
+}
+
+impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
+    fn build(job: &Job, grid: Grid, buckets: &[Bucket<(Q, W)>], keeps_repeats: bool) -> Result<Self> {
+        let rows: usize = buckets.iter().map(|bucket| total_len(bucket)).sum();
+        // Which region a key is in never shows in a result, so this may depend on the threads.
+        let wanted = (rows >> 14).clamp(1, job.context().threads());
+        let regions = (wanted..grid.buckets()).find(|count| grid.buckets() % count == 0);
+        let per_region = grid.buckets() / regions.unwrap_or(grid.buckets());
+        let regions = job.map_in_parallel(buckets.chunks(per_region), |buckets| {
+            let (mut region, mut batch, mut hashes) = (Matches::default(), Vec::new(), Vec::new());
+            region.table.reserve(buckets.iter().map(|bucket| total_len(bucket)).sum());
+            for piece in buckets.iter().flatten() {
+                piece.read(|rows| {
+                    batch.extend_from_slice(rows);
+                    Ok(())
+                })?;
+                region.add_all(&mut batch, &mut hashes, keeps_repeats);
+            }
+            region.seal();
+            Ok(region)
+        })?;
+        let weight = buckets.iter().flatten().map(|piece| piece.weight + 8 * piece.len).sum();
+        Ok(Self { regions, _reservation: Reservation::new(job.budget(), weight) })
+    }
+
+    /// The joined rows stay in the task that made their streamed half.
+    fn stream<V: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(self, streamed: Flow<'a, (Q, V)>, grid: Grid) -> Flow<'a, J::Row> {
+        let relabel = |split: &Split| Split { partition: split.group.min(grid.partitions - 1), ..*split };
+        let (splits, is_coarse) = (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
+        let joined = Flow::new(splits, move |split, task, out| {
+            let (table, mut hashes) = (&self, Vec::new());
+            streamed.read(split, task, &mut |rows| {
+                probe::<Q, V, W, J>(&table.regions, rows, &mut hashes, &mut [], out)
+            })
+        });
+        Flow { is_coarse, ..joined }
+    }
+}
+
+fn by_bucket<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(
+    job: &'a Job,
+    grid: Grid,
+    left: Vec<Bucket<(Q, V)>>,
+    right: Vec<Bucket<(Q, W)>>,
+) -> Flow<'a, J::Row> {
+    let scratch = Scratch::<(Matches<Q, W>, Vec<_>, Vec<_>, Vec<u64>, Vec<bool>)>::default();
+    let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
+    Flow::of_parts(Cell::pair_up(grid, left, right), move |cell, _, out| {
+        cell.refine(job, Held::Right, &mut |cell| {
+            if keeps_repeats && cell.weight(Held::Right) > HEAVIEST_BUCKET {
+                return join_heavy::<Q, V, W, J>(cell.left, &cell.right, out);
+            }
+            scratch.with(|(table, left_batch, right_batch, hashes, is_matched)| {
+                each_batch(job, cell.right, right_batch, |rows| {
+                    table.add_all(rows, hashes, keeps_repeats);
+                    Ok(())
+                })?;
+                table.seal();
+                is_matched.resize(table.table.len(), false);
+                each_batch(job, cell.left, left_batch, |rows| {
+                    probe::<Q, V, W, J>(std::slice::from_ref(table), rows, hashes, is_matched, out)
+                })?;
+                if J::LONE_RIGHT {
+                    lone_right::<Q, V, W, J>(table, is_matched, out)?;
+                }
+                table.clear();
+                is_matched.clear();
+                Ok(())
+            })
+        })
+    })
+}

@@ -1,0 +1,216 @@
+//! The operators that need a partition's size, or all of its items at once.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use bytesize::ByteSize;
+use serde::Serialize;
+
+use super::dealt::{Bucket, To};
+use super::exchange::Exchange;
+use super::movement::in_splits;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::boundary::Boundary;
+use crate::exec::feed::{Feed, Scale};
+use crate::exec::flow::Flow;
+use crate::exec::job::Job;
+use crate::exec::layout::Layout;
+use crate::exec::sink::{Sink, Slot};
+use crate::exec::source::Split;
+use crate::exec::task::Task;
+use crate::memory::budget::Reservation;
+use crate::memory::piece::total_len;
+use crate::record::bounds::Data;
+use crate::record::heap_of;
+
+/// Picks how to weigh a side's items, which need not be `Serialize` as they stay in their partition.
+pub struct Scales<T>(PhantomData<fn(T)>);
+/// What method lookup falls back to if they are not.
+pub struct NoScales;
+
+impl<T: Serialize> Scales<T> {
+    pub fn pick(&self) -> Scale<T> {
+        heap_of
+    }
+}
+
+impl<T> Deref for Scales<T> {
+    type Target = NoScales;
+
+    fn deref(&self) -> &NoScales {
+        &NoScales
+    }
+}
+
+impl NoScales {
+    pub fn pick<T>(&self) -> Scale<T> {
+        |_| 0
+    }
+}
+
+impl<T> Flow<'_, T> {
+    pub fn scales(&self) -> Scales<T> {
+        Scales(PhantomData)
+    }
+
+    pub fn weighed(self, scale: Scale<T>) -> Self {
+        Self { scale, ..self }
+    }
+
+    fn splits_of(&self, partition: usize) -> Range<usize> {
+        let start = |partition| self.splits.partition_point(|split| split.partition < partition);
+        start(partition)..start(partition + 1)
+    }
+
+    /// All of a partition's items. They count against the budget while the reservation lives.
+    pub(super) fn hold(&self, partition: usize, task: &Task<'_>) -> Result<(Vec<T>, Reservation)> {
+        let budget = task.job.budget();
+        let (mut all, mut weight, reservation) = (Vec::new(), 0, Reservation::new(budget, 0));
+        for split in self.splits_of(partition) {
+            self.read(split, task, &mut |items| {
+                let added = size_of_val(&**items) + items.iter().map(self.scale).sum::<usize>();
+                weight += added;
+                reservation.grow(added);
+                all.append(items);
+                if weight <= budget.largest_whole() {
+                    return task.job.check();
+                }
+                let limit = ByteSize(budget.limit() as u64);
+                let message = format!(
+                    "this operator holds a whole partition, and it is past the memory limit of {limit}; \
+                     ask for more `partitions` before it"
+                );
+                Err(Error::new(ErrorKind::Memory, message))
+            })?;
+        }
+        Ok((all, reservation))
+    }
+}
+
+/// A flow with one split for each partition.
+pub(super) fn by_partition<'a, T>(
+    layout: &Layout,
+    produce: impl Fn(usize, &Task<'_>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a,
+) -> Result<Flow<'a, T>> {
+    Ok(Flow::unweighed((0..layout.count).map(Split::of).collect(), produce))
+}
+
+/// Gives each partition as one item, with its index.
+pub fn partitions<'a, T: 'a>(_: &Job, boundary: &Boundary, side: Flow<'a, T>) -> Result<Flow<'a, (usize, Vec<T>)>> {
+    by_partition(&boundary.output, move |index, task, out| {
+        let (items, _held) = side.hold(index, task)?;
+        out.put_batch(&mut vec![(index, items)]);
+        out.check()
+    })
+}
+
+pub fn zip_partitions<'a, T: 'a, U: 'a>(
+    _: &Job,
+    boundary: &Boundary,
+    (left, right): (Flow<'a, T>, Flow<'a, U>),
+) -> Result<Flow<'a, (Vec<T>, Vec<U>)>> {
+    by_partition(&boundary.output, move |index, task, out| {
+        let ((left, _left), (right, _right)) = (left.hold(index, task)?, right.hold(index, task)?);
+        out.put_batch(&mut vec![(left, right)]);
+        out.check()
+    })
+}
+
+pub fn zip<'a, T: 'a, U: 'a>(_: &Job, boundary: &Boundary, (left, right): (Flow<'a, T>, Flow<'a, U>)) -> Result<Flow<'a, (T, U)>> {
+    by_partition(&boundary.output, move |index, task, out| {
+        let (right, _held) = right.hold(index, task)?;
+        let (right_len, mut left_len, mut right) = (right.len(), 0, right.into_iter());
+        left.splits_of(index).try_for_each(|split| {
+            left.read(split, task, &mut |items| {
+                left_len += items.len();
+                out.put_all(items.drain(..).zip(right.by_ref()))
+            })
+        })?;
+        if left_len == right_len {
+            return Ok(());
+        }
+        Err(Error::data(format_args!("cannot zip a partition of {left_len} items with one of {right_len}")))
+    })
+}
+
+pub fn zip_with_unique_id<'a, T: 'a>(_: &Job, boundary: &Boundary, side: Flow<'a, T>) -> Result<Flow<'a, (T, u64)>> {
+    let partitions = boundary.output.count as u64;
+    by_partition(&boundary.output, move |index, task, out| {
+        let mut next = index as u64;
+        side.splits_of(index).try_for_each(|split| {
+            side.read(split, task, &mut |items| {
+                out.put_all(items.drain(..).map(|item| {
+                    next += partitions;
+                    (item, next - partitions)
+                }))
+            })
+        })
+    })
+}
+
+impl<'a, T: 'a> Slot<Feed<'a, T>> {
+    #[expect(clippy::type_complexity, reason = "it reads as a sink of items that gives them numbered")]
+    pub fn zip_with_index(self, job: &'a Job, boundary: &Boundary) -> Result<Sink<'a, Feed<'a, T>, Flow<'a, (T, u64)>>>
+    where
+        T: Data,
+    {
+        let input = &boundary.inputs[0];
+        Ok(Exchange::in_place(job, input).sink(input).then(move |dealt| {
+            let partitions = dealt.deliver(To::Owner)?;
+            let mut next = vec![0; partitions.len() + 1];
+            let mine = partitions.iter().map(|pieces| total_len(pieces) as u64).enumerate();
+            job.all_gather(mine.collect())?.into_iter().for_each(|(at, len)| next[at + 1] += len);
+            (1..next.len()).for_each(|at| next[at] += next[at - 1]);
+            let parts = in_splits(partitions).into_iter().map(|(at, pieces)| {
+                let first = next[at];
+                next[at] += total_len(&pieces) as u64;
+                (at, (first, pieces))
+            });
+            Ok(Flow::of_parts(parts, |(mut next, pieces), _, out| {
+                pieces.into_iter().try_for_each(|piece| {
+                    out.put_all(piece.load()?.into_iter().map(|item| {
+                        next += 1;
+                        (item, next - 1)
+                    }))
+                })
+            }))
+        }))
+    }
+}
+
+pub fn cartesian<'a, T: Data + 'a, U: Data + 'a>(
+    job: &'a Job,
+    boundary: &Boundary,
+    (left, right): (Flow<'a, T>, Flow<'a, U>),
+) -> Result<Flow<'a, (T, U)>> {
+    fn everywhere<T: Data>(job: &Job, side: Flow<'_, T>, layout: &Layout) -> Result<Vec<Bucket<T>>> {
+        side.drain_into(job, Exchange::in_place(job, layout).sink(layout))?.deliver(To::Everyone)
+    }
+    let left = everywhere(job, left, &boundary.inputs[0])?;
+    let right = everywhere(job, right, &boundary.inputs[1])?;
+    let splits = (0..boundary.output.count).map(Split::of).collect();
+    Ok(Flow::new(splits, move |index, task, out| {
+        let (left, right) = (&left[index / right.len()], &right[index % right.len()]);
+        // The right partition is read once for each left item, so decode it once if it is light.
+        let decoded = light_and_decoded(right)?;
+        let right = decoded.as_ref().unwrap_or(right);
+        let mut pair_with = |item: &T| {
+            task.job.check()?;
+            right.iter().try_for_each(|piece| {
+                piece.read(|others| out.put_all(others.iter().map(|other| (item.clone(), other.clone()))))
+            })
+        };
+        left.iter().try_for_each(|piece| piece.read(|items| items.iter().try_for_each(&mut pair_with)))
+    }))
+}
+
+fn light_and_decoded<T: Data>(bucket: &Bucket<T>) -> Result<Option<Bucket<T>>> {
+    use crate::memory::budget::WORKING_SET;
+    use crate::memory::piece::{Piece, total_weight};
+
+    if total_weight(bucket) > WORKING_SET || bucket.iter().all(|piece| piece.as_slice().is_some()) {
+        return Ok(None);
+    }
+    let decode = |piece: &Piece<T>| piece.read(|items| Ok(Piece::typed(items.to_vec().into(), 0)));
+    bucket.iter().map(decode).collect::<Result<_>>().map(Some)
+}

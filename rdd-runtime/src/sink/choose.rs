@@ -1,0 +1,147 @@
+//! The actions that keep a few items: `top`, `take_ordered`, `min`, `max`, their kin, and `take_sample`.
+
+use std::sync::Arc;
+
+use super::partials::partials;
+use crate::error::{Error, Result};
+use crate::exec::job::Job;
+use crate::exec::layout::Layout;
+use crate::exec::sink::{Sink, Slot};
+use crate::exec::task::Pace;
+use crate::kernel::best::Best;
+use crate::record::bounds::Data;
+use crate::record::order::{ByKey, Order, Rank, Ranking};
+use crate::record::shape::{Own, Shaped};
+
+pub struct Choosing<T, F> {
+    best: Best<T>,
+    ranking: Arc<ByKey<F>>,
+}
+
+impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
+    /// For a ranking by a key, which is a function of the owned item.
+    #[inline(always)]
+    pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, item: Shaped<Item, S>) {
+        let item = item.own();
+        if self.best.cutoff().is_none_or(|cutoff| self.ranking.compare(&item, cutoff).is_lt()) {
+            self.admit(item);
+        }
+    }
+
+    /// For the items' own order, in which only an item that may be kept is copied.
+    #[inline(always)]
+    pub fn push_if_less<Item, S: Own<Item, Owned = T> + Order<Item>>(&mut self, item: Shaped<Item, S>) {
+        if self.best.cutoff().is_none_or(|cutoff| S::cmp_owned(&item.0, cutoff).is_lt()) {
+            self.admit(item.own());
+        }
+    }
+
+    #[inline(always)]
+    pub fn push_if_greater<Item, S: Own<Item, Owned = T> + Order<Item>>(&mut self, item: Shaped<Item, S>) {
+        if self.best.cutoff().is_none_or(|cutoff| S::cmp_owned(&item.0, cutoff).is_gt()) {
+            self.admit(item.own());
+        }
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, item: T) {
+        self.best.admit(item, |a, b| self.ranking.compare(a, b));
+    }
+}
+
+impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<T, F>> {
+    /// The first `count` items in the order of `rank`, or in its reverse.
+    pub fn best(self, job: &'a Job, input: &Layout, count: usize, rank: F, ascending: bool) -> Result<Sink<'a, Choosing<T, F>, Vec<T>>>
+    where
+        T: Data,
+    {
+        let ranking = Arc::new(ByKey { rank, ascending });
+        let shared = Arc::clone(&ranking);
+        Ok(partials(
+            job,
+            input,
+            Pace::Coarse,
+            move |_| Choosing { best: Best::new(count), ranking: Arc::clone(&shared) },
+            |Choosing { best, ranking }| best.into_sorted(|a, b| ranking.compare(a, b)),
+            move |parts| {
+                let mut all: Vec<T> = parts.flatten().collect();
+                all.sort_by(|a, b| ranking.compare(a, b));
+                all.truncate(count);
+                Ok(all)
+            },
+        ))
+    }
+
+    pub fn best_one(self, job: &'a Job, input: &Layout, rank: F, ascending: bool) -> Result<Sink<'a, Choosing<T, F>, Option<T>>>
+    where
+        T: Data,
+    {
+        Ok(self.best(job, input, 1, rank, ascending)?.then(|mut best| Ok(best.pop())))
+    }
+}
+
+/// Gives each item a random lot, and keeps those with the lowest.
+pub struct Drawing<T> {
+    best: Best<(u64, T)>,
+    seen: u64,
+    rng: fastrand::Rng,
+}
+
+fn by_lot<T>(a: &(u64, T), b: &(u64, T)) -> std::cmp::Ordering {
+    a.0.cmp(&b.0)
+}
+
+impl<T> Drawing<T> {
+    #[inline(always)]
+    pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, item: Shaped<Item, S>) {
+        self.seen += 1;
+        let lot = self.rng.u64(..);
+        if self.best.cutoff().is_none_or(|cutoff| lot < cutoff.0) {
+            self.best.admit((lot, item.own()), by_lot);
+        }
+    }
+}
+
+impl<'a, T: 'a> Slot<Drawing<T>> {
+    pub fn take_sample(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        count: usize,
+        seed: u64,
+        with_replacement: bool,
+    ) -> Result<Sink<'a, Drawing<T>, Vec<T>>>
+    where
+        T: Data,
+    {
+        if with_replacement && count.saturating_mul(size_of::<T>().max(8)) > job.budget().largest_whole() {
+            return Err(Error::argument(format_args!("a `take_sample` of {count} items is past the memory limit")));
+        }
+        Ok(partials(
+            job,
+            input,
+            Pace::Coarse,
+            move |position| Drawing { best: Best::new(count), seen: 0, rng: fastrand::Rng::with_seed(position.seed(seed)) },
+            |drawing| (drawing.seen, drawing.best.into_sorted(by_lot)),
+            move |parts| {
+                let (seen, parts): (Vec<u64>, Vec<_>) = parts.unzip();
+                let mut lots: Vec<_> = parts.into_iter().flatten().collect();
+                lots.sort_by(by_lot);
+                let distinct = lots.into_iter().take(count).map(|(_, item)| item).collect();
+                Ok(if with_replacement { replace(distinct, seen.iter().sum(), count, seed) } else { distinct })
+            },
+        ))
+    }
+}
+
+/// Turns a sample without replacement into one with: a draw repeats an earlier item as often as a
+/// draw from all `total` would, and otherwise takes the next new one.
+fn replace<T: Clone>(distinct: Vec<T>, total: u64, count: usize, seed: u64) -> Vec<T> {
+    let (mut rng, mut used) = (fastrand::Rng::with_seed(seed), 0);
+    let draw = |_| {
+        let place = rng.u64(..total).min(used);
+        used += u64::from(place == used);
+        distinct[place as usize].clone()
+    };
+    (0..if total == 0 { 0 } else { count }).map(draw).collect()
+}

@@ -1,0 +1,278 @@
+//! Sums, statistics, histograms and estimates.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use super::partials::partials;
+use crate::error::{Error, Result};
+use crate::exec::feed::Feed;
+use crate::exec::job::Job;
+use crate::exec::layout::Layout;
+use crate::exec::sink::{Sink, Slot};
+use crate::exec::task::Pace;
+use crate::kernel::sketch::Sketch;
+use crate::memory::piece::Piece;
+use crate::record::bounds::Hashable;
+use crate::record::hash::hash;
+use crate::record::number::{Number, SumOf, Total};
+use crate::record::scalar::Scalar;
+use crate::record::shape::{Own, Shaped};
+use crate::shuffle::exchange::Exchange;
+
+pub struct Summing<T, Sum>(Total, PhantomData<fn(T) -> Sum>);
+
+impl<T, Sum: SumOf<T>> Summing<T, Sum> {
+    #[inline(always)]
+    pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, item: Shaped<Item, S>) {
+        Sum::add(&mut self.0, item.own());
+    }
+}
+
+impl<T, Sum> Slot<Summing<T, Sum>> {
+    pub fn sum<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Summing<T, Sum>, Sum>>
+    where
+        Sum: SumOf<T>,
+    {
+        let pace = if Sum::EXACT { Pace::Fine } else { Pace::Coarse };
+        let overflow = || Error::data(format_args!("the sum does not fit in `{}`", type_name::<Sum>()));
+        Ok(partials(
+            job,
+            input,
+            pace,
+            |_| Summing(Total::default(), PhantomData),
+            |summing| summing.0,
+            move |totals| Sum::finish(totals.fold(Total::default(), Total::merge)).ok_or_else(overflow),
+        ))
+    }
+}
+
+/// What `stats()` gives. A figure that no items have is `None`, and NaN counts as the greatest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// How many items there are.
+    pub count: u64,
+    /// Their sum.
+    pub sum: f64,
+    /// The least.
+    pub min: Option<f64>,
+    /// The greatest.
+    pub max: Option<f64>,
+    /// Their mean.
+    pub mean: Option<f64>,
+    /// Their population variance.
+    pub variance: Option<f64>,
+    /// Their population standard deviation.
+    pub stdev: Option<f64>,
+}
+
+macro_rules! getters {
+    ($($field:ident: $type:ty),*) => {$(
+        /// The field of this name, for code that calls it as Spark's does.
+        pub fn $field(&self) -> $type {
+            self.$field
+        }
+    )*};
+}
+
+impl Stats {
+    getters!(count: u64, sum: f64, min: Option<f64>, max: Option<f64>);
+    getters!(mean: Option<f64>, variance: Option<f64>, stdev: Option<f64>);
+
+    /// The variance with `count - 1` as its divisor. It needs two items.
+    pub fn sample_variance(&self) -> Option<f64> {
+        let count = self.count as f64;
+        self.variance.filter(|_| self.count > 1).map(|variance| variance * count / (count - 1.0))
+    }
+
+    /// The square root of [`Self::sample_variance`].
+    pub fn sample_stdev(&self) -> Option<f64> {
+        self.sample_variance().map(f64::sqrt)
+    }
+}
+
+/// Squared deviations merge without the cancellation that a sum of squares suffers.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Moments {
+    count: u64,
+    sum: f64,
+    squared_deviations: f64,
+    min: f64,
+    max: f64,
+}
+
+impl Moments {
+    /// Two passes over a block are as accurate as a division for each item, and much faster.
+    fn of(block: &[f64]) -> Option<Self> {
+        let first = *block.first()?;
+        let sum = in_lanes(block, 0.0, |x| x, |a, b| a + b);
+        let mean = sum / block.len() as f64;
+        let squared_deviations = in_lanes(block, 0.0, |x| (x - mean) * (x - mean), |a, b| a + b);
+        let has_nan = sum.is_nan() && block.iter().any(|x| x.is_nan());
+        let max = if has_nan { f64::NAN } else { in_lanes(block, first, |x| x, f64::max) };
+        let min = in_lanes(block, first, |x| x, f64::min);
+        Some(Self { count: block.len() as u64, sum, squared_deviations, min, max })
+    }
+
+    fn mean(self) -> f64 {
+        self.sum / self.count as f64
+    }
+
+    fn merge(self, other: Self) -> Self {
+        let (count, gap) = (self.count + other.count, other.mean() - self.mean());
+        let between = gap * gap * (self.count as f64 * other.count as f64 / count as f64);
+        Self {
+            count,
+            sum: self.sum + other.sum,
+            squared_deviations: self.squared_deviations + other.squared_deviations + between,
+            min: self.min.min(other.min),
+            max: std::cmp::max_by(self.max, other.max, Scalar::order),
+        }
+    }
+
+    fn stats(self) -> Stats {
+        let Self { count, sum, min, max, .. } = self;
+        let variance = self.squared_deviations / count as f64;
+        let [min, max, mean, variance, stdev] = [min, max, self.mean(), variance, variance.sqrt()].map(Some);
+        Stats { count, sum, min, max, mean, variance, stdev }
+    }
+}
+
+/// Folds in independent lanes, which the processor runs side by side.
+#[inline(always)]
+fn in_lanes(block: &[f64], zero: f64, map: impl Fn(f64) -> f64, merge: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((rows, rest), mut lanes) = (block.as_chunks::<8>(), [zero; 8]);
+    for row in rows {
+        lanes = std::array::from_fn(|lane| merge(lanes[lane], map(row[lane])));
+    }
+    rest.iter().map(|&x| map(x)).chain(lanes).fold(zero, merge)
+}
+
+pub struct Measuring {
+    block: [f64; 256],
+    len: usize,
+    moments: Option<Moments>,
+}
+
+impl Measuring {
+    #[inline(always)]
+    pub fn push(&mut self, number: f64) {
+        self.block[self.len % 256] = number;
+        self.len += 1;
+        if self.len == self.block.len() {
+            self.settle();
+        }
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) -> Option<Moments> {
+        let block = Moments::of(&self.block[..std::mem::take(&mut self.len)]);
+        self.moments = self.moments.into_iter().chain(block).reduce(Moments::merge);
+        self.moments
+    }
+}
+
+impl<T, S> Shaped<T, S> {
+    #[inline(always)]
+    pub fn number(self) -> f64
+    where
+        S: Own<T, Owned: Number>,
+    {
+        self.own().to_f64()
+    }
+}
+
+macro_rules! figures {
+    ($($figure:ident)*) => {$(
+        pub fn $figure<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Measuring, Option<f64>>> {
+            Ok(self.stats(job, input)?.then(|stats| Ok(stats.$figure())))
+        }
+    )*};
+}
+
+impl Slot<Measuring> {
+    pub fn stats<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Measuring, Stats>> {
+        Ok(partials(
+            job,
+            input,
+            Pace::Coarse,
+            |_| Measuring { block: [0.0; 256], len: 0, moments: None },
+            |mut measuring| measuring.settle(),
+            |parts| Ok(parts.flatten().reduce(Moments::merge).map(Moments::stats).unwrap_or_default()),
+        ))
+    }
+
+    figures!(mean variance stdev sample_variance sample_stdev);
+}
+
+type Histogram = (Vec<f64>, Vec<u64>);
+
+impl<'a> Slot<Feed<'a, f64>> {
+    pub fn histogram(self, job: &'a Job, input: &Layout, buckets: usize) -> Result<Sink<'a, Feed<'a, f64>, Histogram>> {
+        const MOST_BUCKETS: usize = 1 << 24;
+        if !(1..=MOST_BUCKETS).contains(&buckets) {
+            let message = format!("`buckets` must be from 1 to {MOST_BUCKETS}, not {buckets}");
+            return Err(Error::argument(message));
+        }
+        Ok(Exchange::in_place(job, input).sink(input).then(move |dealt| {
+            let pieces = dealt.runs.iter().flat_map(|run| &run.pieces).map(|(_, piece)| piece);
+            histogram(job, &pieces.collect::<Vec<_>>(), buckets)
+        }))
+    }
+}
+
+fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histogram> {
+    let ranges = job.map_in_parallel(pieces, |piece| piece.read(|block| Ok(Moments::of(block))))?;
+    let mine = ranges.into_iter().flatten().reduce(Moments::merge);
+    let all = job.all_gather(Vec::from_iter(mine))?.into_iter().reduce(Moments::merge);
+    let Some(Moments { min, max, .. }) = all.filter(|all| (all.max - all.min).is_finite()) else {
+        return Err(Error::data("`histogram` needs at least one item, and no NaN or infinity"));
+    };
+    let (span, buckets) = (max - min, if min == max { 1 } else { buckets });
+    let edges: Vec<f64> = (0..buckets).map(|at| min + at as f64 * span / buckets as f64).chain([max]).collect();
+    let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
+    let counts = job.map_in_parallel(shares, |pieces| {
+        let mut counts = vec![0u64; buckets];
+        for piece in pieces {
+            piece.read(|block| {
+                for &x in block {
+                    // Rounding can put the guess one off, and the edges that we return decide.
+                    let guess = (((x - min) / span * buckets as f64) as usize).min(buckets - 1);
+                    let bucket = guess + usize::from(x >= edges[guess + 1]) - usize::from(x < edges[guess]);
+                    counts[bucket.min(buckets - 1)] += 1;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(counts)
+    })?;
+    let mut total = vec![0; buckets];
+    for counts in job.all_gather(counts)? {
+        total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+    }
+    Ok((edges, total))
+}
+
+pub struct Sketching(Sketch);
+
+impl Sketching {
+    #[inline(always)]
+    pub fn push(&mut self, item: impl Hashable) {
+        self.0.add(hash(&item));
+    }
+}
+
+impl Slot<Sketching> {
+    pub fn count_approx_distinct<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Sketching, u64>> {
+        Ok(partials(
+            job,
+            input,
+            Pace::Coarse,
+            |_| Sketching(Sketch::default()),
+            |sketching| sketching.0,
+            |sketches| Ok(sketches.reduce(Sketch::merge).map_or(0, |sketch| sketch.estimate())),
+        ))
+    }
+}

@@ -1,0 +1,46 @@
+//! Cuts a known number of items into partitions, as Spark does, and those into splits.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::exec::job::Job;
+use crate::exec::layout::{Layout, checked_count};
+use crate::exec::source::Split;
+
+pub(super) struct Slicing {
+    len: u64,
+    partitions: usize,
+    pub(super) splits: Vec<Split>,
+}
+
+impl Slicing {
+    /// Few items may each be slow, so they get more tasks to balance. Many get fewer, since each
+    /// task builds its own tables, but enough that a partition can be held whole.
+    fn default_count(job: &Job, len: u64, item_bytes: usize) -> usize {
+        const PARTITION_BYTES: u64 = 256 << 20;
+        let threads = job.parallelism();
+        if len < 1 << 16 {
+            return if threads == 1 { 1 } else { (len as usize).clamp(1, 4 * threads) };
+        }
+        let to_fit = (len.saturating_mul(item_bytes as u64) / PARTITION_BYTES).min(4096) as usize;
+        to_fit.max(2 * threads).next_multiple_of(threads)
+    }
+
+    pub(super) fn new(job: &Job, len: u64, item_bytes: usize, partitions: Option<usize>) -> Result<Self> {
+        let count = partitions.unwrap_or_else(|| Self::default_count(job, len, item_bytes));
+        let partitions = checked_count("`partitions`", count)?;
+        let each = (len / partitions as u64 / 8192).clamp(1, 8) as usize;
+        let splits = (0..partitions * each).map(|split| Split::of(split / each)).collect();
+        Ok(Self { len, partitions, splits })
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        Layout::new(self.partitions, self.len)
+    }
+
+    /// Since every partition has as many splits, partition `i` starts at `i * len / partitions`.
+    pub(super) fn range(&self, split: usize) -> Range<u64> {
+        let start = |split: usize| (split as u128 * u128::from(self.len) / self.splits.len() as u128) as u64;
+        start(split)..start(split + 1)
+    }
+}
