@@ -6,30 +6,32 @@ pub use core::result::Result::{Err, Ok};
 pub use rdd_macros::{explain, pipeline};
 
 pub use crate::exec::boundary::Boundary;
-pub use crate::exec::feed::{Feed, KeyedFeed};
+pub use crate::exec::feed::Feed;
 pub use crate::exec::flow::side;
 pub use crate::exec::job::run;
 pub use crate::exec::plan::{Handoff, Link, StagePlan, Step, plan};
 pub use crate::exec::source::Batch;
 pub use crate::exec::stage::stage;
 pub use crate::fused::narrow::*;
-pub use crate::fused::sample::Sampler;
+pub use crate::fused::sample::{Sampler, fractions, repeat};
+pub use crate::record::bounds::Sides;
 pub use crate::record::order::rank;
 pub use crate::record::walk::shaped;
 pub use crate::shuffle::combine::Combining;
 pub use crate::shuffle::group::cogroup;
 pub use crate::shuffle::join::{
-    Sides, full_outer_join, intersection, join, left_outer_join, right_outer_join, subtract, subtract_by_key,
+    full_outer_join, intersection, join, left_outer_join, right_outer_join, subtract,
+    subtract_by_key,
 };
 pub use crate::shuffle::pipe::pipe;
 pub use crate::shuffle::whole::{cartesian, partitions, zip, zip_partitions, zip_with_unique_id};
 pub use crate::sink::choose::{Choosing, Drawing};
-pub use crate::sink::fold::{Aggregating, Counting, Reducing};
+pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
 pub use crate::sink::numbers::{Measuring, Sketching, Summing};
 pub use crate::sink::take::Taking;
 pub use crate::source::collection::parallelize;
 pub use crate::source::range::range;
-pub use crate::source::rdd::{cached, context_of};
+pub use crate::source::rdd::{IsRdd, cached, context_of};
 
 /// Any reference to a context, however many deep.
 pub fn context(context: &crate::RddContext) -> &crate::RddContext {

@@ -1,15 +1,22 @@
 //! Spark's RDD operators as a Rust macro.
 
+// What is `pub` in these modules, and not exported below, is only there for the expansion to name.
 mod error;
+#[allow(missing_docs)]
 mod exec;
+#[allow(missing_docs)]
 mod fused;
 mod kernel;
 mod memory;
 mod partitioner;
+#[allow(missing_docs)]
 mod record;
 mod report;
+#[allow(missing_docs)]
 mod shuffle;
+#[allow(missing_docs)]
 mod sink;
+#[allow(missing_docs)]
 mod source;
 pub mod text;
 

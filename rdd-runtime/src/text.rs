@@ -29,12 +29,14 @@ pub struct Words<'a> {
 #[inline(always)]
 fn letters(bytes: &[u8]) -> u64 {
     let Some(last) = bytes.len().min(64).checked_sub(16) else {
-        return bytes.iter().rfold(0, |bits, byte| bits << 1 | u64::from(!byte.is_ascii_whitespace()));
+        return bytes
+            .iter()
+            .rfold(0, |bits, byte| bits << 1 | u64::from(!byte.is_ascii_whitespace()));
     };
     // The loads overlap near the end, so that none goes past it and none needs a branch.
     [0, 16, 32, 48].into_iter().fold(0, |bits, at: usize| {
         let at = at.min(last);
-        let bytes = u8x16::new(*bytes[at..].first_chunk().unwrap_or(&[0; 16]));
+        let bytes = u8x16::from_array(*bytes[at..].first_chunk().unwrap_or(&[0; 16]));
         let is = |byte| bytes.simd_eq(u8x16::splat(byte));
         let spaces = is(b' ') | is(b'\t') | is(b'\n') | is(b'\x0C') | is(b'\r');
         bits | u64::from(!spaces.to_bitmask() & 0xFFFF) << at
@@ -75,7 +77,8 @@ mod tests {
         let alphabet = [' ', '\t', '\n', '\x0B', '\x0C', '\r', '\u{A0}', 'é', 'a'];
         for len in (0..200).cycle().take(20_000) {
             let letters = rng.usize(1..100);
-            let line: String = (0..len).map(|_| *alphabet.get(rng.usize(..8 + letters)).unwrap_or(&'b')).collect();
+            let line: String =
+                (0..len).map(|_| *alphabet.get(rng.usize(..8 + letters)).unwrap_or(&'b')).collect();
             assert!(super::words(&line).eq(line.split_ascii_whitespace()), "{line:?}");
         }
     }

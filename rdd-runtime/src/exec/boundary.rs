@@ -13,7 +13,7 @@ use crate::partitioner::Partitioner;
 /// The layouts on both sides of a boundary. `K` is the key type that its partitioner takes.
 pub struct Boundary<K = ()> {
     pub(crate) inputs: SmallVec<[Layout; 2]>,
-    pub(crate) output: Layout,
+    pub output: Layout,
     /// The partitioner, where the operator was given one.
     pub(crate) given: Option<Custom>,
     key: PhantomData<fn(&K)>,
@@ -28,7 +28,12 @@ impl<K> Boundary<K> {
         let rows = inputs.iter().map(|input| input.rows).max().unwrap_or(0);
         let mut output = Layout::new(count, rows);
         output.scheme = scheme;
-        Self { inputs: inputs.iter().copied().cloned().collect(), output, given: None, key: PhantomData }
+        Self {
+            inputs: inputs.iter().copied().cloned().collect(),
+            output,
+            given: None,
+            key: PhantomData,
+        }
     }
 
     fn hashed(inputs: &[&Layout], count: usize) -> Result<Self> {
@@ -38,16 +43,14 @@ impl<K> Boundary<K> {
     /// Reuses `model`'s partitioner, or hashes into its count if it has none that can place keys.
     fn following(inputs: &[&Layout], model: &Layout) -> Result<Self> {
         match &model.scheme {
-            Some(Scheme::Sorted(_)) if !inputs.iter().all(|i| i.is_placed_by(model.scheme.as_ref())) => {
+            Some(Scheme::Sorted(_))
+                if !inputs.iter().all(|i| i.is_placed_by(model.scheme.as_ref())) =>
+            {
                 Self::hashed(inputs, model.count)
             }
             Some(scheme) => Ok(Self::new(inputs, model.count, Some(scheme.clone()))),
             None => Self::hashed(inputs, model.count),
         }
-    }
-
-    pub fn output(&self) -> &Layout {
-        &self.output
     }
 
     /// Lets a join leave its rows where they are, since nothing looks at its partitions.
@@ -57,7 +60,8 @@ impl<K> Boundary<K> {
     }
 
     pub fn partitioned_by<P: Partitioner<K>>(inputs: &[&Layout], partitioner: P) -> Result<Self> {
-        let count = checked_count("a partitioner's `num_partitions()`", partitioner.num_partitions())?;
+        let count =
+            checked_count("a partitioner's `num_partitions()`", partitioner.num_partitions())?;
         let given = Custom::new(partitioner);
         let boundary = Self::new(inputs, count, Some(given.scheme()));
         Ok(Self { given: Some(given), ..boundary })
@@ -81,7 +85,11 @@ impl<K> Boundary<K> {
 
     /// `subtract`, `sort_by` and `repartition`: the left count, and no partitioner.
     pub fn like_left(inputs: &[&Layout], partitions: Option<usize>) -> Result<Self> {
-        Ok(Self::new(inputs, checked_count("`partitions`", partitions.unwrap_or(inputs[0].count))?, None))
+        Ok(Self::new(
+            inputs,
+            checked_count("`partitions`", partitions.unwrap_or(inputs[0].count))?,
+            None,
+        ))
     }
 
     /// `intersection`: the larger count.
@@ -124,7 +132,8 @@ impl<K> Boundary<K> {
     /// `cartesian`: a partition for each pair of partitions.
     pub fn crossed(inputs: &[&Layout], _: Option<usize>) -> Result<Self> {
         let count = inputs[0].count.saturating_mul(inputs[1].count);
-        let mut boundary = Self::new(inputs, checked_count("the partitions of `cartesian`", count)?, None);
+        let mut boundary =
+            Self::new(inputs, checked_count("the partitions of `cartesian`", count)?, None);
         boundary.output.rows = inputs[0].rows.saturating_mul(inputs[1].rows);
         Ok(boundary)
     }

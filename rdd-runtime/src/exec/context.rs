@@ -1,4 +1,5 @@
 //! The threads, memory and hosts that pipelines run on.
+#![deny(missing_docs)]
 
 use std::fmt::{self, Debug, Display};
 use std::path::PathBuf;
@@ -123,7 +124,8 @@ impl ContextBuilder {
         }
         let budget = Budget::new(limit, threads, spill_dir);
         let crew = Crew::new(budget.threads())?;
-        let group = if variable("RDD_HOSTS").is_some() { join_from_env()? } else { Arc::new(Alone) };
+        let group =
+            if variable("RDD_HOSTS").is_some() { join_from_env()? } else { Arc::new(Alone) };
         Ok(RddContext(Arc::new(Shared { threads, crew, budget, group })))
     }
 }

@@ -66,7 +66,8 @@ impl Crew {
             .thread_name(|index| format!("rdd-{}", index + 1))
             .start_handler(|_| IS_HELPER.set(true));
         let pool = (threads > 1).then(|| pool.build()).transpose();
-        pool.map(Self).map_err(|cause| Error::caused_by(ErrorKind::Io, "cannot start threads", cause))
+        pool.map(Self)
+            .map_err(|cause| Error::caused_by(ErrorKind::Io, "cannot start threads", cause))
     }
 
     /// Calls `work` here and on up to `helpers` more threads, and returns when all calls have.

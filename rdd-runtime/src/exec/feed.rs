@@ -111,7 +111,7 @@ impl<'a, T> Feed<'a, T> {
 }
 
 /// A feed of pairs whose keys will be hashed.
-pub type KeyedFeed<'a, K, I, V> = Feed<'a, (Key<K, I>, V)>;
+pub(crate) type KeyedFeed<'a, K, I, V> = Feed<'a, (Key<K, I>, V)>;
 
 impl<K, I: Inline<K>, V> KeyedFeed<'_, K, I, V> {
     #[inline(always)]

@@ -11,8 +11,8 @@ use super::sink::{Ports, Sink};
 use super::source::{Each, Lend, Source, Split};
 use super::task::{Pace, Task, run_stage};
 use crate::error::Result;
-use crate::record::heap_of;
 use crate::record::bounds::Data;
+use crate::record::heap_of;
 
 type Produce<'a, T> = dyn Fn(usize, &Task<'_>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a;
 
@@ -28,11 +28,14 @@ pub struct Flow<'a, T> {
 
 pub fn side<'a, S: Source + 'a, T, F>(stage: usize, source: S, body: F) -> Flow<'a, T>
 where
-    F: for<'b> Fn(<S as Lend<'b>>::Batch, &mut Feed<'_, T>, &Task<'_>) -> Result<()> + Send + Sync + 'a,
+    F: for<'b> Fn(<S as Lend<'b>>::Batch, &mut Feed<'_, T>, &Task<'_>) -> Result<()>
+        + Send
+        + Sync
+        + 'a,
 {
     let (splits, is_coarse) = (source.splits().to_vec(), source.is_coarse());
     let side = Flow::unweighed(splits, move |split, task, out| {
-        source.scan(split, task, &mut |batch| {
+        source.scan(split, task, |batch| {
             task.job.check()?;
             body(batch, out, task)?;
             out.check()
@@ -94,7 +97,11 @@ impl<'a, T> Flow<'a, T> {
     }
 
     /// Runs the whole flow into a sink, as a stage of its own.
-    pub(crate) fn drain_into<Out>(self, job: &Job, sink: Sink<'_, Feed<'_, T>, Out>) -> Result<Out> {
+    pub(crate) fn drain_into<Out>(
+        self,
+        job: &Job,
+        sink: Sink<'_, Feed<'_, T>, Out>,
+    ) -> Result<Out> {
         let port = sink.port(0);
         let pace = if self.is_coarse { Pace::Coarse } else { port.pace() };
         run_stage(job, self.stage, &self.splits, pace, &|task| {
@@ -120,7 +127,7 @@ impl<T> Source for Flow<'_, T> {
         self.is_coarse
     }
 
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()> {
+    fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
         self.read(split, task, &mut |items| {
             task.count_records(items.len());
             each(items.drain(..))

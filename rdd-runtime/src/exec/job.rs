@@ -162,7 +162,11 @@ impl Job {
     }
 
     /// Calls `task` for each number below `count`, starting them in order, on all threads.
-    pub(crate) fn in_parallel(&self, count: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+    pub(crate) fn in_parallel(
+        &self,
+        count: usize,
+        task: &(dyn Fn(usize) -> Result<()> + Sync),
+    ) -> Result<()> {
         let next = AtomicUsize::new(0);
         let helpers = if self.is_nested { 0 } else { count.saturating_sub(1) };
         self.context.0.crew.run(helpers, &|| {
@@ -182,7 +186,8 @@ impl Job {
         inputs: impl IntoIterator<Item = T>,
         map: impl Fn(T) -> Result<U> + Sync,
     ) -> Result<Vec<U>> {
-        let cells: Vec<_> = inputs.into_iter().map(|input| Mutex::new((Some(input), None))).collect();
+        let cells: Vec<_> =
+            inputs.into_iter().map(|input| Mutex::new((Some(input), None))).collect();
         self.in_parallel(cells.len(), &|index| {
             let (input, output) = &mut *cells[index].lock();
             *output = input.take().map(&map).transpose()?;
@@ -235,18 +240,27 @@ impl Job {
 
     /// Returns once every host has come this far.
     pub(crate) fn barrier(&self) -> Result<()> {
-        if self.is_distributed() { self.exchange(&mut |_| Ok(()), &mut |_, _| Ok(())) } else { Ok(()) }
+        if self.is_distributed() {
+            self.exchange(&mut |_| Ok(()), &mut |_, _| Ok(()))
+        } else {
+            Ok(())
+        }
     }
 
     /// The items of all hosts, in order of rank.
-    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(&self, mine: Vec<T>) -> Result<Vec<T>> {
+    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(
+        &self,
+        mine: Vec<T>,
+    ) -> Result<Vec<T>> {
         if !self.is_distributed() {
             return Ok(mine);
         }
         let mut bytes = Vec::new();
         codec::encode(&mine, &mut bytes)?;
         let mut all = Vec::new();
-        self.all_gather_bytes(&bytes)?.iter().try_for_each(|bytes| codec::decode(bytes, &mut all))?;
+        self.all_gather_bytes(&bytes)?
+            .iter()
+            .try_for_each(|bytes| codec::decode(bytes, &mut all))?;
         Ok(all)
     }
 
@@ -263,12 +277,18 @@ impl Job {
     }
 
     /// Fails unless `digest` gives the same on every host. One machine never calls it.
-    pub(crate) fn agree(&self, what: impl Display, digest: impl FnOnce() -> Result<u64>) -> Result<()> {
+    pub(crate) fn agree(
+        &self,
+        what: impl Display,
+        digest: impl FnOnce() -> Result<u64>,
+    ) -> Result<()> {
         if !self.is_distributed() {
             return Ok(());
         }
         let digests = self.all_gather(vec![digest()?])?;
-        let Some(other) = digests.iter().position(|digest| *digest != digests[0]) else { return Ok(()) };
+        let Some(other) = digests.iter().position(|digest| *digest != digests[0]) else {
+            return Ok(());
+        };
         Err(Error::new(ErrorKind::Cluster, format_args!("hosts 0 and {other} differ in {what}")))
     }
 }

@@ -92,10 +92,6 @@ impl Layout {
         self.spots.as_deref().cloned().unwrap_or_else(unmoved)
     }
 
-    pub fn num_partitions(&self) -> usize {
-        self.count
-    }
-
     /// After an operator that may change keys.
     pub fn unkeyed(&self) -> Self {
         Self { scheme: None, ..self.clone() }
@@ -111,7 +107,8 @@ impl Layout {
         let mut spots = self.spots();
         for spot in spots.iter_mut().flatten() {
             // The `i` whose parents, `i * p / n .. (i + 1) * p / n`, hold this one.
-            spot.partition = (((spot.partition as u64 + 1) * count as u64 - 1) / self.count as u64) as usize;
+            spot.partition =
+                (((spot.partition as u64 + 1) * count as u64 - 1) / self.count as u64) as usize;
         }
         Ok(Self { spots: Some(Arc::new(spots)), ..Self::new(count, self.rows) })
     }
@@ -129,7 +126,8 @@ impl Layout {
         let mut in_order: Vec<&mut Spot> = spots.iter_mut().flatten().collect();
         in_order.sort_by_key(|spot| (spot.partition, spot.rank));
         in_order.into_iter().enumerate().for_each(|(rank, spot)| spot.rank = rank);
-        let (rows, is_placed) = (self.rows.saturating_add(right.rows), self.is_placed && right.is_placed);
+        let (rows, is_placed) =
+            (self.rows.saturating_add(right.rows), self.is_placed && right.is_placed);
         Ok(Self { count, rows, scheme, is_placed, spots: Some(Arc::new(spots)) })
     }
 }

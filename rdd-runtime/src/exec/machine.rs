@@ -11,7 +11,12 @@ pub(super) fn default_threads() -> usize {
 /// Half of what the machine and this process's cgroup allow. The rest is for the program's own
 /// data, results and the allocator's slack.
 pub(super) fn default_memory_limit() -> usize {
-    let mut system = System::new();
+    let allowed = allowed_memory().unwrap_or(2 << 30);
+    usize::try_from(allowed / 2).unwrap_or(usize::MAX / 4)
+}
+
+fn allowed_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
     system.refresh_memory();
     let own_cgroup = sysinfo::get_current_pid().ok().and_then(|pid| {
         let nothing = ProcessRefreshKind::nothing().without_tasks();
@@ -20,8 +25,7 @@ pub(super) fn default_memory_limit() -> usize {
     });
     let cgroups = [own_cgroup, system.cgroup_limits()].into_iter().flatten();
     let limits = cgroups.map(|limits| limits.total_memory).chain([system.total_memory()]);
-    let allowed = limits.filter(|&bytes| bytes > 0).min().unwrap_or(2 << 30);
-    usize::try_from(allowed / 2).unwrap_or(usize::MAX / 4)
+    limits.filter(|&bytes| bytes > 0).min()
 }
 
 /// The first usual place that is on a disk, since a spill to memory frees nothing.

@@ -34,7 +34,9 @@ impl Custom {
             equals: |erased, other| other.downcast_ref() == Some(own::<P>(erased)),
             key: typeid::of::<K>(),
             // SAFETY: function pointers have one layout, and `for_keys` casts it back before a call.
-            place: unsafe { std::mem::transmute::<fn(&dyn Any, &K) -> usize, fn(&dyn Any, &()) -> usize>(place) },
+            place: unsafe {
+                std::mem::transmute::<fn(&dyn Any, &K) -> usize, fn(&dyn Any, &()) -> usize>(place)
+            },
         }
     }
 
@@ -52,7 +54,9 @@ impl Custom {
         }
         // SAFETY: `K` is the type that the function was made for, but for lifetimes. A key keeps
         // those as well, since a scheme only follows keys through operators that cannot change them.
-        let place = unsafe { std::mem::transmute::<fn(&dyn Any, &()) -> usize, fn(&dyn Any, &K) -> usize>(self.place) };
+        let place = unsafe {
+            std::mem::transmute::<fn(&dyn Any, &()) -> usize, fn(&dyn Any, &K) -> usize>(self.place)
+        };
         let partitioner = Arc::clone(&self.partitioner);
         Some(move |key: &K| place(&*partitioner, key))
     }

@@ -83,7 +83,9 @@ struct Wrapped<'a, W, Outer, F> {
     unwrap: fn(Outer) -> W,
 }
 
-impl<W, Outer, F: Fn(W, Position) -> Outer + Send + Sync> Intake<Outer> for Wrapped<'_, W, Outer, F> {
+impl<W, Outer, F: Fn(W, Position) -> Outer + Send + Sync> Intake<Outer>
+    for Wrapped<'_, W, Outer, F>
+{
     fn pace(&self) -> Pace {
         self.inner.pace()
     }

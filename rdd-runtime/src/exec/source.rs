@@ -38,9 +38,11 @@ pub trait Lend<'b, Implied = &'b Self> {
 }
 
 /// The stage's loop. An error from it ends the scan.
-pub(crate) type Each<'e, S> = dyn for<'b> FnMut(<S as Lend<'b>>::Batch) -> Result<()> + 'e;
+pub trait Each<S: for<'b> Lend<'b>>: for<'b> FnMut(<S as Lend<'b>>::Batch) -> Result<()> {}
 
-pub trait Source: Send + Sync + for<'b> Lend<'b> {
+impl<S: for<'b> Lend<'b>, F: for<'b> FnMut(<S as Lend<'b>>::Batch) -> Result<()>> Each<S> for F {}
+
+pub trait Source: Sized + Send + Sync + for<'b> Lend<'b> {
     fn splits(&self) -> &[Split];
 
     /// Whether the splits of one partition must be read by one task.
@@ -50,7 +52,7 @@ pub trait Source: Send + Sync + for<'b> Lend<'b> {
 
     /// Reads one split, at most once in a job. Cancellation is seen between batches, so they
     /// follow [`batch_sizes`] or are otherwise short.
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()>;
+    fn scan(&self, split: usize, task: &Task<'_>, each: impl Each<Self>) -> Result<()>;
 }
 
 /// Sizes that start small, so that a task with a slow closure still stops soon after a failure.

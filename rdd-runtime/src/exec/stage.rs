@@ -49,7 +49,7 @@ where
             let mut writers = ports.open(task)?;
             let scanned = catch(|| {
                 task.splits.clone().try_for_each(|split| {
-                    source.scan(split, task, &mut |batch| {
+                    source.scan(split, task, |batch| {
                         job.check()?;
                         body(batch, &mut writers, task)
                     })

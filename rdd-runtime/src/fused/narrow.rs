@@ -6,13 +6,18 @@
 use std::marker::PhantomData;
 
 use crate::error::{Cause, Error, ErrorKind, Result};
-use crate::record::bounds::{Copyable, Pair, SameAs};
+use crate::record::bounds::{Copyable, Pair, Sides};
 use crate::record::order::Order;
 use crate::record::shape::{Same, Shaped};
 
 #[inline(always)]
 pub fn apply<T, U>(item: T, function: impl Fn(T) -> U) -> U {
     function(item)
+}
+
+#[inline(always)]
+pub fn apply2<A, B, U>(a: A, b: B, function: impl Fn(A, B) -> U) -> U {
+    function(a, b)
 }
 
 #[inline(always)]
@@ -31,7 +36,11 @@ pub fn maybe<T, U>(item: T, function: impl Fn(T) -> Option<U>) -> Option<U> {
 }
 
 #[inline(always)]
-pub fn attempt<T, U, E: Failure>(operator: &str, item: T, function: impl Fn(T) -> Result<U, E>) -> Result<U> {
+pub fn attempt<T, U, E: Failure>(
+    operator: &str,
+    item: T,
+    function: impl Fn(T) -> Result<U, E>,
+) -> Result<U> {
     function(item).map_err(|error| error.of(operator))
 }
 
@@ -174,16 +183,48 @@ pub fn never() -> ! {
     unreachable!("this only guides the type checker")
 }
 
-impl<T> Witness<T> {
-    pub fn is(&self, _item: &T) {}
-
-    pub fn matches<Right>(&self, _item: &Right)
-    where
-        T: SameAs<Right>,
-    {
+impl<T> Clone for Witness<T> {
+    fn clone(&self) -> Self {
+        *self
     }
+}
 
-    pub fn item(&self) -> T {
+impl<T> Copy for Witness<T> {}
+
+impl<T> Witness<T> {
+    pub fn is(self, _item: T) {}
+
+    pub fn item(self) -> T {
         never()
+    }
+}
+
+/// Drops a closure, and what it has captured.
+pub fn release(_closure: impl FnOnce()) {}
+
+#[diagnostic::on_unimplemented(
+    message = "the two sides differ: one has `{Other}` where the other has `{Self}`",
+    label = "needs one item type",
+    note = "convert one side with `.map(..)`; where a side only borrows, `.owned()` is enough"
+)]
+pub trait SameItem<Other> {
+    fn cast(self) -> Other;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> SameItem<T> for T {
+    #[inline(always)]
+    fn cast(self) -> T {
+        self
+    }
+}
+
+impl<T, Item> Sides<Witness<T>, Item> {
+    #[inline(always)]
+    pub fn united(self) -> T
+    where
+        Item: SameItem<T>,
+    {
+        self.1.cast()
     }
 }

@@ -6,10 +6,11 @@ use std::hash::BuildHasher;
 
 use crate::error::{Error, Result};
 use crate::exec::task::Task;
-use crate::record::bounds::Hashable;
+use crate::record::bounds::{Copyable, Hashable};
 use crate::record::hash::hash;
 
 /// Decides how many times each item is in a sample, from the seed and the item's place alone.
+#[derive(Clone, Copy)]
 pub struct Sampler {
     seed: u64,
     with_replacement: bool,
@@ -28,12 +29,14 @@ impl Sampler {
         if (0.0..=greatest).contains(&fraction) {
             return Ok(fraction);
         }
-        Err(Error::argument(format_args!("`fraction` must be from 0 to {greatest}, not {fraction}")))
+        Err(Error::argument(format_args!(
+            "`fraction` must be from 0 to {greatest}, not {fraction}"
+        )))
     }
 
-    /// `stream` tells apart the places where one job draws.
+    /// Each place where a job draws has its own `stream`, and each side of a union its own `port`.
     #[inline]
-    pub fn draw(&self, fraction: f64, stream: usize, task: &Task<'_>) -> u64 {
+    pub fn draw(&self, fraction: f64, (stream, port): (usize, usize), task: &Task<'_>) -> usize {
         let mut drawn = RefMut::map(task.draws.borrow_mut(), |draws| {
             if draws.len() <= stream {
                 draws.resize(stream + 1, 0);
@@ -41,29 +44,41 @@ impl Sampler {
             &mut draws[stream]
         });
         *drawn += 1;
-        let mut rng = fastrand::Rng::with_seed(hash(&(self.seed, stream, task.first.group, *drawn)));
+        let mut rng = fastrand::Rng::with_seed(hash(&(self.seed, port, task.first.group, *drawn)));
         if !self.with_replacement {
-            return u64::from(rng.f64() < fraction);
+            return usize::from(rng.f64() < fraction);
         }
         // Poisson: how many exponential gaps fit in `fraction`.
         let arrivals = std::iter::repeat_with(|| -(1.0 - rng.f64()).ln()).scan(0.0, |time, gap| {
             *time += gap;
             (*time < fraction).then_some(())
         });
-        arrivals.count() as u64
+        arrivals.count()
     }
 
-    pub fn checked_all<K: Hashable>(&self, fractions: impl Fractions<Key = K>) -> Result<ByKeyFractions<K>> {
-        let checked = fractions.pairs().map(|(key, fraction)| Ok((key, self.checked(fraction)?)));
+    pub fn checked_all<K: Hashable>(&self, fractions: Vec<(K, f64)>) -> Result<ByKeyFractions<K>> {
+        let checked =
+            fractions.into_iter().map(|(key, fraction)| Ok((key, self.checked(fraction)?)));
         checked.collect::<Result<_>>().map(ByKeyFractions)
     }
+}
+
+/// Copies the item only if it is drawn more than once.
+#[inline(always)]
+pub fn repeat<T: Copyable>(item: T, times: usize) -> impl Iterator<Item = T> {
+    std::iter::repeat_n(item, times)
+}
+
+pub fn fractions<F: Fractions>(fractions: F) -> Vec<(F::Key, f64)> {
+    fractions.pairs().collect()
 }
 
 pub struct ByKeyFractions<K>(foldhash::HashMap<K, f64>);
 
 impl<K: Hashable> ByKeyFractions<K> {
     pub fn of(&self, key: &K) -> Result<f64> {
-        let missing = || Error::argument("`sample_by_key` met a key that `fractions` does not have");
+        let missing =
+            || Error::argument("`sample_by_key` met a key that `fractions` does not have");
         self.0.get(key).copied().ok_or_else(missing)
     }
 }

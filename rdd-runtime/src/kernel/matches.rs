@@ -21,7 +21,12 @@ impl<K, W> Default for Matches<K, W> {
 
 impl<K: Hash + Eq, W> Matches<K, W> {
     #[inline(never)]
-    pub(crate) fn add_all(&mut self, rows: &mut Vec<(K, W)>, hashes: &mut Vec<u64>, keeps_repeats: bool) {
+    pub(crate) fn add_all(
+        &mut self,
+        rows: &mut Vec<(K, W)>,
+        hashes: &mut Vec<u64>,
+        keeps_repeats: bool,
+    ) {
         self.table.visit(rows, hashes, |table, hash, found, (key, value)| match found {
             Some(number) if keeps_repeats => self.further.push((number as u32, value)),
             Some(_) => {}

@@ -43,7 +43,9 @@ impl Sorter {
             self.each_tie(|words| {
                 words.sort_unstable();
                 if !is_settled(64 - INDEX_BITS) {
-                    words.chunk_by_mut(|a, b| (a ^ b) >> INDEX_BITS == 0).for_each(|tie| tie.sort_by(by_item));
+                    words
+                        .chunk_by_mut(|a, b| (a ^ b) >> INDEX_BITS == 0)
+                        .for_each(|tie| tie.sort_by(by_item));
                 }
             });
         }
@@ -74,7 +76,8 @@ impl Sorter {
     }
 
     fn radix_passes(&mut self) {
-        let digit = |word: u64, pass: u32| (word >> (64 - (2 - pass) * DIGIT)) as usize % (1 << DIGIT);
+        let digit =
+            |word: u64, pass: u32| (word >> (64 - (2 - pass) * DIGIT)) as usize % (1 << DIGIT);
         let mut starts = [[0u32; 1 << DIGIT]; 2];
         for &word in &self.words {
             starts[0][digit(word, 0)] += 1;

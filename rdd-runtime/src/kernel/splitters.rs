@@ -50,14 +50,20 @@ impl<T> Splitters<T> {
     #[inline(always)]
     pub(crate) fn range_of(&self, item: &T, ranking: &impl Ranking<T>) -> usize {
         let prefix = ranking.prefix(item);
-        let cell = (prefix.saturating_sub(self.lowest) >> self.shift).min(self.cells.len() as u64 - 2);
-        let (first, end) = (self.cells[cell as usize] as usize, self.cells[cell as usize + 1] as usize);
+        let cell =
+            (prefix.saturating_sub(self.lowest) >> self.shift).min(self.cells.len() as u64 - 2);
+        let (first, end) =
+            (self.cells[cell as usize] as usize, self.cells[cell as usize + 1] as usize);
         let range = if end - first <= 1 {
             first + usize::from(self.prefixes[first] < prefix)
         } else {
             first + self.prefixes[first..end].partition_point(|bound| *bound < prefix)
         };
-        if self.prefixes[range] == prefix { self.break_tie(item, range, end, ranking) } else { range }
+        if self.prefixes[range] == prefix {
+            self.break_tie(item, range, end, ranking)
+        } else {
+            range
+        }
     }
 
     /// The bounds from `first` on may have the item's prefix, and those from `end` on do not.
@@ -67,7 +73,11 @@ impl<T> Splitters<T> {
             return first + usize::from(self.is_single(first + 1));
         }
         let candidates = self.bounds.get(first..end).unwrap_or_default();
-        let range = first + candidates.partition_point(|bound| ranking.compare(bound, item).is_lt());
-        range + usize::from(self.is_single(range + 1) && ranking.compare(&self.bounds[range], item).is_eq())
+        let range =
+            first + candidates.partition_point(|bound| ranking.compare(bound, item).is_lt());
+        range
+            + usize::from(
+                self.is_single(range + 1) && ranking.compare(&self.bounds[range], item).is_eq(),
+            )
     }
 }

@@ -103,7 +103,8 @@ impl<K, V> Table<K, V> {
         let load_entry = |&hash: &u64| {
             let table = table_of(hash);
             let number = table.slots.get(table.home(hash)).map_or(0, |slot| slot ^ tag(hash));
-            let number = std::hint::select_unpredictable((number as usize) < table.len(), number, 0);
+            let number =
+                std::hint::select_unpredictable((number as usize) < table.len(), number, 0);
             prefetch(table.entries.as_ptr().wrapping_add(number as usize));
         };
         if now == 0 {

@@ -17,7 +17,7 @@ use super::budget::Budget;
 use super::hints::roomy_vec;
 use super::slab::Slab;
 
-pub struct Chunk<T> {
+pub(crate) struct Chunk<T> {
     start: NonNull<T>,
     len: usize,
     capacity: usize,
@@ -98,7 +98,9 @@ impl<T> Chunk<T> {
     fn fill(mut self, slots: &mut [MaybeUninit<T>]) {
         assert_eq!(slots.len(), self.len);
         // SAFETY: the lengths are equal, the two do not overlap, and the chunk forgets its items.
-        unsafe { ptr::copy_nonoverlapping(self.start.as_ptr(), slots.as_mut_ptr().cast(), self.len) };
+        unsafe {
+            ptr::copy_nonoverlapping(self.start.as_ptr(), slots.as_mut_ptr().cast(), self.len)
+        };
         self.len = 0;
     }
 }
@@ -113,7 +115,8 @@ pub(crate) fn concat<T: Send, E>(
     let mut out = roomy_vec(total);
     let mut free = out.spare_capacity_mut();
     let mut carve = |len| free.split_off_mut(..len).expect("the lengths add up");
-    let moves: Vec<_> = runs.into_iter().map(|run| Mutex::new((carve(length(&run)), run))).collect();
+    let moves: Vec<_> =
+        runs.into_iter().map(|run| Mutex::new((carve(length(&run)), run))).collect();
     let filled = AtomicUsize::new(0);
     in_parallel(moves.len(), &|index| {
         let (slots, run) = &mut *moves[index].lock();
@@ -192,6 +195,8 @@ impl<T> Iterator for IntoIter<T> {
         (self.0.len, Some(self.0.len))
     }
 }
+
+impl<T> ExactSizeIterator for IntoIter<T> {}
 
 #[cfg(test)]
 mod tests {

@@ -22,7 +22,8 @@ pub(crate) fn prefer_huge_pages<T>(start: *const T, bytes: usize) {
         let whole_pages = (bytes - skip) / HUGE_PAGE * HUGE_PAGE;
         let first = start.wrapping_byte_add(skip).cast_mut().cast();
         // SAFETY: this advice leaves contents and mappings as they are, and failure is harmless.
-        let _ = unsafe { rustix::mm::madvise(first, whole_pages, rustix::mm::Advice::LinuxHugepage) };
+        let _ =
+            unsafe { rustix::mm::madvise(first, whole_pages, rustix::mm::Advice::LinuxHugepage) };
     }
     let _ = (start, bytes);
 }

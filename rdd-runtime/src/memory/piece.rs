@@ -32,7 +32,12 @@ impl<T> Piece<T> {
     }
 
     /// Keeps encoded items in memory if the budget has room, and spills them if not.
-    pub(crate) fn received(bytes: &[u8], len: usize, weight: usize, spiller: &Spiller) -> Result<Self> {
+    pub(crate) fn received(
+        bytes: &[u8],
+        len: usize,
+        weight: usize,
+        spiller: &Spiller,
+    ) -> Result<Self> {
         let reservation = Reservation::new(spiller.budget(), bytes.len());
         let place = match spiller.budget().has_room_to_keep() {
             true => Place::Encoded(bytes.to_vec(), reservation),

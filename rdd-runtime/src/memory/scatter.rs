@@ -10,11 +10,11 @@ use super::budget::Budget;
 use super::chunk::Chunk;
 use super::hints::HUGE_PAGE;
 use super::piece::Piece;
-use crate::record::heap_of;
 use super::spill::Spiller;
 use crate::error::Result;
 use crate::record::bounds::Data;
 use crate::record::codec;
+use crate::record::heap_of;
 
 /// The weight at which a piece is large enough: it bounds what one read from disk brings in.
 const PIECE_WEIGHT: usize = 64 << 10;
@@ -109,7 +109,11 @@ impl<T> Scatter<T> {
 
     /// Gives the pieces with their buckets, each bucket's in order, and is ready for another task.
     pub(crate) fn take_pieces(&mut self) -> Vec<(usize, Piece<T>)> {
-        if self.open.len() == 1 { self.cut(0) } else { self.retire_all() }
+        if self.open.len() == 1 {
+            self.cut(0)
+        } else {
+            self.retire_all()
+        }
         (self.spilled, self.held) = (0, 0);
         take(&mut self.pieces)
     }
@@ -186,14 +190,18 @@ impl<T: Data> Scatter<T> {
             let (mut merged, mut lengths) = (Vec::new(), Vec::new());
             while let Some(&(bucket, _)) = waiting.peek().filter(|_| bytes.len() < WRITE_SIZE) {
                 let (start, mut len, mut weight) = (bytes.len(), 0, 0);
-                while let Some((_, piece)) = waiting.next_if(|next| next.0 == bucket && weight < PIECE_WEIGHT) {
+                while let Some((_, piece)) =
+                    waiting.next_if(|next| next.0 == bucket && weight < PIECE_WEIGHT)
+                {
                     piece.encode(&mut bytes)?;
                     (len, weight) = (len + piece.len, weight + piece.weight);
                 }
                 merged.push((bucket, len, weight));
                 lengths.push(bytes.len() - start);
             }
-            for (extent, (bucket, len, weight)) in spiller.write(&bytes, &lengths)?.into_iter().zip(merged) {
+            for (extent, (bucket, len, weight)) in
+                spiller.write(&bytes, &lengths)?.into_iter().zip(merged)
+            {
                 self.pieces.push((bucket, Piece::on_disk(extent, len, weight)));
             }
             bytes.clear();

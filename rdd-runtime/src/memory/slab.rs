@@ -71,7 +71,8 @@ pub(super) struct Slab {
 impl Slab {
     /// Room for at least `items`, with its address and how many it really holds.
     pub(super) fn new<T>(budget: &Arc<Budget>, items: usize) -> (Arc<Self>, NonNull<T>, usize) {
-        let wanted = Layout::array::<T>(items).expect("a slab is far smaller than the address space");
+        let wanted =
+            Layout::array::<T>(items).expect("a slab is far smaller than the address space");
         let is_full_size = (HUGE_PAGE / 2..=HUGE_PAGE).contains(&wanted.size());
         let block = if is_full_size && wanted.align() <= HUGE_PAGE {
             let free = budget.slabs.0.lock().pop();

@@ -30,7 +30,9 @@ impl Extent {
         let mut file = self.file.file.lock();
         file.seek(SeekFrom::Start(self.offset))
             .and_then(|_| (&*file).take(self.len as u64).read_to_end(&mut bytes))
-            .and_then(|read| if read == self.len { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) })
+            .and_then(|read| {
+                if read == self.len { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+            })
             .map_err(|cause| Error::io("read back a spill in", &self.file.dir, cause))
     }
 }

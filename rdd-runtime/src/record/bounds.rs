@@ -83,13 +83,6 @@ impl<'a, K, V> Pair for &'a (K, V) {
     }
 }
 
-/// Holds only where both types are one. Unlike a shared type parameter, it names both if not.
-#[diagnostic::on_unimplemented(
-    message = "the two sides differ: the left has `{Self}` where the right has `{Right}`",
-    label = "needs the same type on both sides",
-    note = "convert one side with `.map(..)`; where one side only borrows, `.owned()` is enough"
-)]
-pub trait SameAs<Right> {}
-
-#[diagnostic::do_not_recommend]
-impl<T> SameAs<T> for T {}
+/// The two inputs of an operator. Their types are both known by the time a method of this compares
+/// them, so a difference is reported in our words, with both names.
+pub struct Sides<L, R>(pub L, pub R);

@@ -5,9 +5,9 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::bounds::{Data, Hashable};
+use super::heap_of;
 use super::shape::Own;
 use super::short::Short;
-use super::heap_of;
 
 /// An allocation-free form for some values of `K`.
 pub trait Inline<K>: Copy + Hash + Eq + Data {
@@ -77,7 +77,7 @@ impl<K: Serialize, I> Key<K, I> {
 }
 
 /// What kernels need of a [`Key`]. It hashes as the user's key does.
-pub trait Stored: Data + Hash + Eq {
+pub(crate) trait Stored: Data + Hash + Eq {
     type Key;
 
     fn restore(self) -> Self::Key;

@@ -23,14 +23,20 @@ pub struct Total {
 
 impl Total {
     pub(crate) fn merge(self, other: Self) -> Self {
-        Self { float: self.float + other.float, low: self.low + other.low, high: self.high + other.high }
+        Self {
+            float: self.float + other.float,
+            low: self.low + other.low,
+            high: self.high + other.high,
+        }
     }
 
     fn integer<S: TryFrom<i128> + TryFrom<u128>>(self) -> Option<S> {
         let (high, low) = (self.high + (self.low >> 64), self.low as u64);
         match u64::try_from(high) {
             Ok(high) => S::try_from(u128::from(high) << 64 | u128::from(low)).ok(),
-            Err(_) => S::try_from(i128::from(i64::try_from(high).ok()?) << 64 | i128::from(low)).ok(),
+            Err(_) => {
+                S::try_from(i128::from(i64::try_from(high).ok()?) << 64 | i128::from(low)).ok()
+            }
         }
     }
 }

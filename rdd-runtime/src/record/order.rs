@@ -25,7 +25,7 @@ pub trait Order<T: ?Sized>: Shape {
 }
 
 /// The order of whole items, as kernels see it.
-pub trait Ranking<T>: Send + Sync {
+pub(crate) trait Ranking<T>: Send + Sync {
     fn compare(&self, a: &T, b: &T) -> Ordering;
     fn prefix(&self, item: &T) -> u64;
     /// Whether equal prefixes mean equal ranks. The answer is the same for every item.
@@ -57,7 +57,7 @@ pub fn rank<'a, T, K, S: Order<K>, L: Rest>(
 }
 
 /// The ranking that a closure around [`rank`] gives.
-pub struct ByKey<F> {
+pub(crate) struct ByKey<F> {
     pub(crate) rank: F,
     pub(crate) ascending: bool,
 }
@@ -214,6 +214,8 @@ mod tests {
             nested.extend(texts.map(|text| (Reverse(a), b, text, a.is_some())));
         }
         type Small = OptionOf<Basic<i8>>;
-        assert_prefixes_follow_order::<_, (ReverseOf<Small>, Small, Ref<Str>, Basic<bool>)>(&nested);
+        assert_prefixes_follow_order::<_, (ReverseOf<Small>, Small, Ref<Str>, Basic<bool>)>(
+            &nested,
+        );
     }
 }

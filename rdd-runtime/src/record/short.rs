@@ -29,7 +29,8 @@ impl Short {
             let piece = wide[at.min(last)..].first_chunk().unwrap_or(&[0; 4]);
             u64::from(u32::from_le_bytes(*piece))
         };
-        let tiny = u64::from(bytes[0]) | u64::from(bytes[len / 2]) << 8 | u64::from(bytes[len - 1]) << 16;
+        let tiny =
+            u64::from(bytes[0]) | u64::from(bytes[len / 2]) << 8 | u64::from(bytes[len - 1]) << 16;
         let head = std::hint::select_unpredictable(len >= 4, piece(0) | piece(4) << 32, tiny);
         Some(Self(head, piece(8) | (piece(last) >> 8) << 32 | (len as u64) << 56))
     }
@@ -44,7 +45,8 @@ impl Short {
         let len = usize::from(packed[15]);
         let mut bytes = [0; 16];
         if len < 4 {
-            (bytes[len.saturating_sub(1)], bytes[len / 2], bytes[0]) = (packed[2], packed[1], packed[0]);
+            (bytes[len.saturating_sub(1)], bytes[len / 2], bytes[0]) =
+                (packed[2], packed[1], packed[0]);
         } else {
             for at in [0, 4, 8] {
                 bytes[at.min(len - 4)..][..4].copy_from_slice(&packed[at..at + 4]);

@@ -58,7 +58,9 @@ impl<T, S> Shaped<T, S> {
         let line = &out[start..];
         if memchr::memchr2(b'\n', b'\r', line.as_bytes()).is_some() {
             let head = &line[..line.floor_char_boundary(80)];
-            return Err(Error::data(format_args!("an item written as one line has a line break: {head:?}")));
+            return Err(Error::data(format_args!(
+                "an item written as one line has a line break: {head:?}"
+            )));
         }
         out.push('\n');
         Ok(())

@@ -23,7 +23,7 @@ pub struct Structures<List>(PhantomData<List>);
 pub struct Anything<List>(PhantomData<List>);
 
 /// A walk that has only `T` to settle.
-pub type Start<T, S> = Walk<(Todo<T, S>, ())>;
+pub(crate) type Start<T, S> = Walk<(Todo<T, S>, ())>;
 
 #[inline(always)]
 pub fn shaped<T, S, L: Rest>(item: T, _: impl FnOnce(&Start<T, S>) -> &Walk<L>) -> Shaped<T, S> {

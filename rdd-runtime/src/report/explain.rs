@@ -23,7 +23,8 @@ impl Display for Link {
 impl Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counted = |count, what| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
-        let (stages, shuffles) = (counted(self.stages(), "stage"), counted(self.shuffles, "shuffle"));
+        let (stages, shuffles) =
+            (counted(self.stages(), "stage"), counted(self.shuffles, "shuffle"));
         writeln!(f, "pipeline at {}:{}: {stages}, {shuffles}", self.file, self.line)?;
         for (number, StagePlan(steps, links)) in self.numbered() {
             writeln!(f, "stage {number}")?;
@@ -98,9 +99,14 @@ impl Plan {
     fn to_graph(self, syntax: &Syntax) -> String {
         let mut graph = syntax.open.to_owned();
         for (number, StagePlan(steps, links)) in self.numbered() {
-            let lines = [format!("stage {number}")].into_iter().chain(steps.iter().map(Step::to_string));
+            let lines =
+                [format!("stage {number}")].into_iter().chain(steps.iter().map(Step::to_string));
             graph += &(syntax.node)(&format!("stage{number}"), &syntax.label(lines));
-            graph.extend(links.iter().map(|link| (syntax.edge)(link.0, number, &syntax.label([link.to_string()]))));
+            graph.extend(
+                links
+                    .iter()
+                    .map(|link| (syntax.edge)(link.0, number, &syntax.label([link.to_string()]))),
+            );
         }
         if !self.rewrites.is_empty() {
             let lines = self.rewrites.iter().map(|rewrite| format!("rewrite: {rewrite}"));

@@ -213,7 +213,9 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
     }
 
     fn send_raw<Q>(partition: usize, pairs: &mut Vec<(Q, V)>, out: &mut Feed<'_, (Q, Self::Sent)>) {
-        pairs.drain(..).for_each(|(key, value)| out.put((key, Sent::Value(partition as u32, value))));
+        pairs
+            .drain(..)
+            .for_each(|(key, value)| out.put((key, Sent::Value(partition as u32, value))));
     }
 
     fn receive(&self, sent: Self::Sent) -> Self::Merged {

@@ -20,9 +20,9 @@ use crate::exec::job::Job;
 use crate::exec::sink::Sink;
 use crate::kernel::table::Table;
 use crate::memory::budget::{Reservation, WORKING_SET};
-use crate::record::heap_of;
 use crate::record::bounds::{Data, Hashable};
 use crate::record::hash::hash;
+use crate::record::heap_of;
 use crate::record::key::{Inline, Key, Stored};
 use crate::record::shape::{Own, Same, Shaped};
 
@@ -81,7 +81,8 @@ where
             None if owns_for_free => self.add_owned(Key::Whole(SA::own(key)), value),
             None => {
                 // A key that waits in the queue is not in the table, so this keeps its order.
-                let is_key = |held: &Key<K, I>| matches!(held, Key::Whole(held) if SA::same(&key, held));
+                let is_key =
+                    |held: &Key<K, I>| matches!(held, Key::Whole(held) if SA::same(&key, held));
                 match self.table.find(hash(&key), is_key) {
                     Some(number) => self.add_known(number, value),
                     None => self.add_new(Key::Whole(SA::own(key)), value),
@@ -191,7 +192,9 @@ where
         self.heap += new.iter().map(|(key, partial)| key.heap() + heap_of(partial)).sum::<usize>();
         self.weighed = self.table.len();
         self.reservation.resize(self.table.bytes() + self.heap);
-        if self.table.len() + BATCH <= MOST_KEYS && size_of_val(self.table.entries()) + self.heap <= WORKING_SET {
+        if self.table.len() + BATCH <= MOST_KEYS
+            && size_of_val(self.table.entries()) + self.heap <= WORKING_SET
+        {
             return;
         }
         if G::RESTARTS {
@@ -221,7 +224,10 @@ pub(super) fn combine<'a, K, I, V, G, T>(
     job: &'a Job,
     dealing: Dealing<'a, (Key<K, I>, G::Sent)>,
     aggregator: G,
-    emit: impl Fn(&G, std::vec::Drain<'_, (Key<K, I>, G::Merged)>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a,
+    emit: impl Fn(&G, std::vec::Drain<'_, (Key<K, I>, G::Merged)>, &mut Feed<'_, T>) -> Result<()>
+    + Send
+    + Sync
+    + 'a,
 ) -> Sink<'a, Combining<'a, K, I, V, G>, Flow<'a, T>>
 where
     K: Data + Hashable + 'a,

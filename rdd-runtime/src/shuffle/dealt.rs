@@ -73,7 +73,7 @@ pub(crate) enum To {
 }
 
 /// The runs that this host wrote, in source order.
-pub struct Dealt<'a, T> {
+pub(crate) struct Dealt<'a, T> {
     job: &'a Job,
     pub(crate) grid: Grid,
     pub(crate) runs: Vec<Run<T>>,
@@ -93,7 +93,8 @@ impl<'a, T: Data> Dealt<'a, T> {
 
     /// How much all hosts have dealt.
     pub(crate) fn size(&self) -> Result<Size> {
-        let add = |sum: Size, (len, weight)| Size { len: sum.len + len, weight: sum.weight + weight };
+        let add =
+            |sum: Size, (len, weight)| Size { len: sum.len + len, weight: sum.weight + weight };
         let pieces = self.runs.iter().flat_map(|run| &run.pieces);
         let mine = pieces.map(|(_, piece)| (piece.len, piece.weight)).fold(Size::default(), add);
         let all = self.job.all_gather(vec![mine])?;
@@ -158,7 +159,9 @@ fn send<T: Data>(job: &Job, grid: Grid, run: Run<T>, to: To, post: &Post<'_>) ->
             kept.push((bucket, piece));
         }
     }
-    for (host, parcel) in parcels.into_iter().enumerate().filter(|(_, parcel)| !parcel.labels.is_empty()) {
+    for (host, parcel) in
+        parcels.into_iter().enumerate().filter(|(_, parcel)| !parcel.labels.is_empty())
+    {
         post(host, parcel.seal(position)?)?;
     }
     Ok(Run { position, pieces: kept })
@@ -180,7 +183,11 @@ impl Parcel {
     fn add<T: Data>(&mut self, bucket: usize, piece: &Piece<T>) -> Result<()> {
         let start = self.bytes.len();
         piece.encode(&mut self.bytes)?;
-        self.labels.push((bucket, Size { len: piece.len, weight: piece.weight }, self.bytes.len() - start));
+        self.labels.push((
+            bucket,
+            Size { len: piece.len, weight: piece.weight },
+            self.bytes.len() - start,
+        ));
         Ok(())
     }
 

@@ -11,10 +11,10 @@ use crate::exec::job::Job;
 use crate::exec::layout::{Layout, Position};
 use crate::exec::sink::{Intake, Sink};
 use crate::exec::task::{Pace, Task};
-use crate::record::heap_of;
 use crate::memory::scatter::Scatter;
 use crate::memory::spill::Spiller;
 use crate::record::bounds::Data;
+use crate::record::heap_of;
 
 /// Where a task is in its input.
 pub(crate) struct Cursor {
@@ -23,7 +23,8 @@ pub(crate) struct Cursor {
     pub(crate) dealt: usize,
 }
 
-pub(crate) type Route<'a, T> = dyn Fn(&mut Vec<T>, &mut Scatter<T>, &Cursor) -> Result<()> + Send + Sync + 'a;
+pub(crate) type Route<'a, T> =
+    dyn Fn(&mut Vec<T>, &mut Scatter<T>, &Cursor) -> Result<()> + Send + Sync + 'a;
 
 pub(crate) struct Exchange<'a, T> {
     pub(crate) job: &'a Job,
@@ -44,7 +45,14 @@ impl<'a, T: Data + 'a> Exchange<'a, T> {
         grid: Grid,
         route: impl Fn(&mut Vec<T>, &mut Scatter<T>, &Cursor) -> Result<()> + Send + Sync + 'a,
     ) -> Self {
-        Self { job, grid, stays: false, pace: Pace::Coarse, may_spill: true, route: Box::new(route) }
+        Self {
+            job,
+            grid,
+            stays: false,
+            pace: Pace::Coarse,
+            may_spill: true,
+            route: Box::new(route),
+        }
     }
 
     /// Stores each item in the partition that it is in.
@@ -58,7 +66,8 @@ impl<'a, T: Data + 'a> Exchange<'a, T> {
 
     pub(crate) fn sink(self, input: &Layout) -> Dealing<'a, T> {
         let spiller = Arc::new(Spiller::new(self.job.budget()));
-        let shared = Shared { exchange: self, spiller, idle: Mutex::default(), runs: Mutex::default() };
+        let shared =
+            Shared { exchange: self, spiller, idle: Mutex::default(), runs: Mutex::default() };
         Sink::new(input, shared, |shared| {
             shared.idle.lock().clear();
             let Exchange { job, grid, .. } = shared.exchange;
@@ -136,9 +145,12 @@ impl<T: Data> Consumer<T> for Dealer<'_, T> {
     fn finish(self: Box<Self>) -> Result<()> {
         let Self { shared, mut scatter, position, .. } = *self;
         let Exchange { grid, stays, may_spill, .. } = shared.exchange;
-        let mut pieces = if may_spill { scatter.finish(&shared.spiller)? } else { scatter.take_pieces() };
+        let mut pieces =
+            if may_spill { scatter.finish(&shared.spiller)? } else { scatter.take_pieces() };
         if stays {
-            pieces.iter_mut().for_each(|(bucket, _)| *bucket += position.partition * grid.per_partition);
+            pieces
+                .iter_mut()
+                .for_each(|(bucket, _)| *bucket += position.partition * grid.per_partition);
         }
         shared.idle.lock().push(scatter);
         shared.runs.lock().push(Run { position, pieces });

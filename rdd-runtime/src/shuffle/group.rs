@@ -27,7 +27,9 @@ impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a> Slot<KeyedFeed<'a, K, I, V>> {
         let grid = grid_for(boundary, size_of::<(Key<K, I>, V)>());
         Ok(by_key(job, boundary, 0, grid)?.then(move |dealt| {
             let cells = grid.occupied(dealt.deliver(To::Owner)?, Vec::is_empty);
-            Ok(grouped(job, cells.map(|(at, bucket)| (at, bucket.into())), |key, _, values| (key, values)))
+            Ok(grouped(job, cells.map(|(at, bucket)| (at, bucket.into())), |key, _, values| {
+                (key, values)
+            }))
         }))
     }
 }
@@ -58,7 +60,11 @@ fn grouped<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, T: Data>(
                 right.read(job, cell.right, keys)?;
                 let (mut left, mut right) = (left.groups(), right.groups());
                 out.put_all(keys.drain().map(|(key, ())| {
-                    row(key.restore(), left.next().unwrap_or_default(), right.next().unwrap_or_default())
+                    row(
+                        key.restore(),
+                        left.next().unwrap_or_default(),
+                        right.next().unwrap_or_default(),
+                    )
                 }))
             })
         })
@@ -69,7 +75,8 @@ fn check_fits(job: &Job, weight: usize) -> Result<()> {
     if weight <= job.budget().largest_whole() {
         return Ok(());
     }
-    let (size, limit) = (bytesize::ByteSize(weight as u64), bytesize::ByteSize(job.budget().limit() as u64));
+    let (size, limit) =
+        (bytesize::ByteSize(weight as u64), bytesize::ByteSize(job.budget().limit() as u64));
     Err(Error::new(
         ErrorKind::Memory,
         format_args!(

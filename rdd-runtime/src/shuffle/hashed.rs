@@ -56,7 +56,10 @@ pub(super) fn by_key<'a, Q: Stored + 'a, V: Data + 'a>(
     Ok(exchange.sink(input))
 }
 
-pub(super) fn across_partitions<'a, Q: Stored + 'a, V: Data + 'a>(job: &'a Job, grid: Grid) -> Exchange<'a, (Q, V)> {
+pub(super) fn across_partitions<'a, Q: Stored + 'a, V: Data + 'a>(
+    job: &'a Job,
+    grid: Grid,
+) -> Exchange<'a, (Q, V)> {
     Exchange::new(job, grid, move |items, scatter, _| {
         let buckets = grid.buckets();
         scatter.extend(items.drain(..).map(|item: (Q, V)| (spread(hash(&item.0), buckets), item)));
@@ -115,7 +118,12 @@ impl<Q: Stored, V: Data, W: Data> Cell<Q, V, W> {
     }
 
     /// Calls `each` with parts of this cell that are light enough to hold, or have only one hash.
-    pub(super) fn refine(self, job: &Job, held: Held, each: &mut dyn FnMut(Self) -> Result<()>) -> Result<()> {
+    pub(super) fn refine(
+        self,
+        job: &Job,
+        held: Held,
+        each: &mut dyn FnMut(Self) -> Result<()>,
+    ) -> Result<()> {
         // Rounds 0 and 1 of `remix` are spent on the grid.
         let mut waiting = vec![(self, 2)];
         while let Some((cell, round)) = waiting.pop() {
@@ -125,16 +133,23 @@ impl<Q: Stored, V: Data, W: Data> Cell<Q, V, W> {
                 continue;
             }
             let parts = (weight >> 19).min(256);
-            let (left, right) = (split(job, cell.left, parts, round)?, split(job, cell.right, parts, round)?);
-            waiting.extend(left.into_iter().zip(right).map(|(left, right)| (Self { left, right }, round + 1)));
+            let (left, right) =
+                (split(job, cell.left, parts, round)?, split(job, cell.right, parts, round)?);
+            waiting.extend(
+                left.into_iter().zip(right).map(|(left, right)| (Self { left, right }, round + 1)),
+            );
         }
         Ok(())
     }
 
     fn has_one_hash(&self, held: Held) -> Result<bool> {
-        fn all_have<Q: Stored, X: Data>(bucket: &Bucket<(Q, X)>, first: &mut Option<u64>) -> Result<bool> {
+        fn all_have<Q: Stored, X: Data>(
+            bucket: &Bucket<(Q, X)>,
+            first: &mut Option<u64>,
+        ) -> Result<bool> {
             for piece in bucket {
-                let is_same = |(key, _): &(Q, X)| *first.get_or_insert_with(|| hash(key)) == hash(key);
+                let is_same =
+                    |(key, _): &(Q, X)| *first.get_or_insert_with(|| hash(key)) == hash(key);
                 if !piece.read(|items| Ok(items.iter().all(is_same)))? {
                     return Ok(false);
                 }
@@ -142,11 +157,17 @@ impl<Q: Stored, V: Data, W: Data> Cell<Q, V, W> {
             Ok(true)
         }
         let mut first = None;
-        Ok(all_have(&self.right, &mut first)? && (held == Held::Right || all_have(&self.left, &mut first)?))
+        Ok(all_have(&self.right, &mut first)?
+            && (held == Held::Right || all_have(&self.left, &mut first)?))
     }
 }
 
-fn split<Q: Stored, X: Data>(job: &Job, bucket: Bucket<(Q, X)>, parts: usize, round: u32) -> Result<Vec<Bucket<(Q, X)>>> {
+fn split<Q: Stored, X: Data>(
+    job: &Job,
+    bucket: Bucket<(Q, X)>,
+    parts: usize,
+    round: u32,
+) -> Result<Vec<Bucket<(Q, X)>>> {
     redeal(job, bucket, parts, |(key, _)| spread(remix(hash(key), round), parts))
 }
 

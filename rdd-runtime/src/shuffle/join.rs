@@ -5,10 +5,12 @@
 //! Otherwise both are dealt into buckets, and each bucket gets a table of its right rows.
 
 use super::dealt::{Bucket, Dealt, Grid, To};
-use super::hashed::{Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for, is_by_hash};
+use super::hashed::{
+    Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for, is_by_hash,
+};
 use super::join_kind::{
-    Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract, SubtractByKey,
-    join_heavy, lone_right, probe,
+    Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract,
+    SubtractByKey, join_heavy, lone_right, probe,
 };
 use crate::error::Result;
 use crate::exec::boundary::Boundary;
@@ -18,10 +20,10 @@ use crate::exec::source::Split;
 use crate::kernel::matches::Matches;
 use crate::memory::budget::{Reservation, WORKING_SET};
 use crate::memory::piece::total_len;
-use crate::record::bounds::{Data, Hashable};
+use crate::record::bounds::{Data, Hashable, Sides};
 use crate::record::key::{Inline, Key, Stored};
 
-pub type Side<'a, K, I, V> = Flow<'a, (Key<K, I>, V)>;
+pub(super) type Side<'a, K, I, V> = Flow<'a, (Key<K, I>, V)>;
 
 /// The most rows in a shared table. Past this, its cache misses cost more than dealing both sides.
 const MOST_SHARED_ROWS: usize = 1 << 21;
@@ -42,8 +44,6 @@ impl<K, I> SameKey<I, K, I> for K {
         right
     }
 }
-
-pub struct Sides<L, R>(pub L, pub R);
 
 impl<'a, K, I, V, Right, RightInline, W> Sides<Side<'a, K, I, V>, Side<'a, Right, RightInline, W>> {
     pub fn matched(self) -> (Side<'a, K, I, V>, Side<'a, K, I, W>)
@@ -77,7 +77,13 @@ operators! {
     intersection<>((), ()) -> K = Intersection;
 }
 
-fn join_sides<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V, W, Row: Data + 'a> + 'a>(
+fn join_sides<
+    'a,
+    Q: Stored + 'a,
+    V: Data + 'a,
+    W: Data + 'a,
+    J: Kind<Q::Key, V, W, Row: Data + 'a> + 'a,
+>(
     job: &'a Job,
     boundary: &Boundary<Q::Key>,
     left: Flow<'a, (Q, V)>,
@@ -95,7 +101,12 @@ fn join_sides<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V,
         let dealt = deal_left(left)?;
         if !is_small(&dealt)? {
             let left = dealt.deliver(To::Owner)?;
-            return Ok(by_bucket::<Q, V, W, J>(job, grid, left, deal_right(right)?.deliver(To::Owner)?));
+            return Ok(by_bucket::<Q, V, W, J>(
+                job,
+                grid,
+                left,
+                deal_right(right)?.deliver(To::Owner)?,
+            ));
         }
         // Streaming the right side gives a key's rows in left order only if it has one left row.
         let left = dealt.deliver(To::Everyone)?;
@@ -104,7 +115,12 @@ fn join_sides<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V,
             return Ok(table.stream::<W, Flipped<J>>(right, grid));
         }
         drop(table);
-        return Ok(by_bucket::<Q, V, W, J>(job, grid, left, deal_right(right)?.deliver(To::Owner)?));
+        return Ok(by_bucket::<Q, V, W, J>(
+            job,
+            grid,
+            left,
+            deal_right(right)?.deliver(To::Owner)?,
+        ));
     }
     let dealt = deal_right(right)?;
     if may_share_right && is_small(&dealt)? {
@@ -127,7 +143,12 @@ struct SharedTable<Q, W> {
 }
 
 impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
-    fn build(job: &Job, grid: Grid, buckets: &[Bucket<(Q, W)>], keeps_repeats: bool) -> Result<Self> {
+    fn build(
+        job: &Job,
+        grid: Grid,
+        buckets: &[Bucket<(Q, W)>],
+        keeps_repeats: bool,
+    ) -> Result<Self> {
         let rows: usize = buckets.iter().map(|bucket| total_len(bucket)).sum();
         // Which region a key is in never shows in a result, so this may depend on the threads.
         let wanted = (rows >> 14).clamp(1, job.context().threads());
@@ -151,9 +172,15 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
     }
 
     /// The joined rows stay in the task that made their streamed half.
-    fn stream<V: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(self, streamed: Flow<'a, (Q, V)>, grid: Grid) -> Flow<'a, J::Row> {
-        let relabel = |split: &Split| Split { partition: split.group.min(grid.partitions - 1), ..*split };
-        let (splits, is_coarse) = (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
+    fn stream<V: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(
+        self,
+        streamed: Flow<'a, (Q, V)>,
+        grid: Grid,
+    ) -> Flow<'a, J::Row> {
+        let relabel =
+            |split: &Split| Split { partition: split.group.min(grid.partitions - 1), ..*split };
+        let (splits, is_coarse) =
+            (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
         let joined = Flow::new(splits, move |split, task, out| {
             let (table, mut hashes) = (&self, Vec::new());
             streamed.read(split, task, &mut |rows| {

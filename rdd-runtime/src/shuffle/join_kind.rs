@@ -77,8 +77,12 @@ impl<K, V, W, J: Kind<K, V, W>> Kind<K, W, V> for Flipped<J> {
 }
 
 #[inline(always)]
-fn put<Q: Stored, V, W, J: Kind<Q::Key, V, W>>(out: &mut Feed<'_, J::Row>, key: Q, left: Option<V>, right: Option<&W>)
-where
+fn put<Q: Stored, V, W, J: Kind<Q::Key, V, W>>(
+    out: &mut Feed<'_, J::Row>,
+    key: Q,
+    left: Option<V>,
+    right: Option<&W>,
+) where
     W: Clone,
 {
     if let Some(row) = J::row(key.restore(), left, right.cloned()) {
@@ -121,7 +125,9 @@ pub(super) fn probe<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
             continue;
         }
         let (others, last) = region.values(number);
-        others.for_each(|other| put::<Q, V, W, J>(out, key.clone(), Some(value.clone()), Some(other)));
+        others.for_each(|other| {
+            put::<Q, V, W, J>(out, key.clone(), Some(value.clone()), Some(other))
+        });
         put::<Q, V, W, J>(out, key, Some(value), Some(last));
         out.check()?;
     }
@@ -134,9 +140,13 @@ pub(super) fn lone_right<Q: Stored, V, W: Data, J: Kind<Q::Key, V, W>>(
     is_matched: &[bool],
     out: &mut Feed<'_, J::Row>,
 ) -> Result<()> {
-    for (number, (key, _)) in right.table.entries().iter().enumerate().filter(|(at, _)| !is_matched[*at]) {
+    for (number, (key, _)) in
+        right.table.entries().iter().enumerate().filter(|(at, _)| !is_matched[*at])
+    {
         let (others, last) = right.values(number);
-        others.chain([last]).for_each(|value| put::<Q, V, W, J>(out, key.clone(), None, Some(value)));
+        others
+            .chain([last])
+            .for_each(|value| put::<Q, V, W, J>(out, key.clone(), None, Some(value)));
     }
     out.check()
 }
@@ -149,7 +159,9 @@ pub(super) fn join_heavy<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
     out: &mut Feed<'_, J::Row>,
 ) -> Result<()> {
     let each_right = |each: &mut dyn FnMut(&Q, &W) -> Result<()>| {
-        right.iter().try_for_each(|piece| piece.read(|rows| rows.iter().try_for_each(|(k, w)| each(k, w))))
+        right
+            .iter()
+            .try_for_each(|piece| piece.read(|rows| rows.iter().try_for_each(|(k, w)| each(k, w))))
     };
     let mut is_matched = foldhash::HashMap::<Q, bool>::default();
     each_right(&mut |key, _| {

@@ -1,6 +1,8 @@
 //! The operators that combine by key.
 
-use super::aggregator::{Aggregator, ByPartition, Call, FoldFrom, FromZero, Functions, Greatest, Plus, Reduce};
+use super::aggregator::{
+    Aggregator, ByPartition, Call, FoldFrom, FromZero, Functions, Greatest, Plus, Reduce,
+};
 use super::combine::{Combining, combine};
 use super::exchange::Dealing;
 use super::hashed::{across_partitions, by_key, grid_for, within_partitions};
@@ -36,7 +38,12 @@ impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a, F> Slot<Combining<'a, K, I, V, Reduce<
 where
     F: Fn(V, V) -> V + Send + Sync + 'a,
 {
-    pub fn reduce_by_key(self, job: &'a Job, boundary: &Boundary<K>, merge: F) -> Combined<'a, K, I, V, Reduce<Call<F>>, (K, V)>
+    pub fn reduce_by_key(
+        self,
+        job: &'a Job,
+        boundary: &Boundary<K>,
+        merge: F,
+    ) -> Combined<'a, K, I, V, Reduce<Call<F>>, (K, V)>
     where
         K: Data + Hashable,
         V: Data,
@@ -45,7 +52,8 @@ where
     }
 }
 
-impl<'a, K: 'a, I: Inline<K> + 'a, V: Clone + Send + Sync + 'a, F> Slot<Combining<'a, K, I, V, ByPartition<FoldFrom<V, F>>>>
+impl<'a, K: 'a, I: Inline<K> + 'a, V: Clone + Send + Sync + 'a, F>
+    Slot<Combining<'a, K, I, V, ByPartition<FoldFrom<V, F>>>>
 where
     F: Fn(V, V) -> V + Send + Sync + 'a,
 {
@@ -64,7 +72,8 @@ where
     }
 }
 
-impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a, U: Data + 'a, A, M> Slot<Combining<'a, K, I, V, ByPartition<FromZero<U, A, M>>>>
+impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a, U: Data + 'a, A, M>
+    Slot<Combining<'a, K, I, V, ByPartition<FromZero<U, A, M>>>>
 where
     A: Fn(U, V) -> U + Send + Sync + 'a,
     M: Fn(U, U) -> U + Send + Sync + 'a,
@@ -85,7 +94,8 @@ where
     }
 }
 
-impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a, U: Data + 'a, C, A, M> Slot<Combining<'a, K, I, V, ByPartition<Functions<C, A, M>>>>
+impl<'a, K: 'a, I: Inline<K> + 'a, V: 'a, U: Data + 'a, C, A, M>
+    Slot<Combining<'a, K, I, V, ByPartition<Functions<C, A, M>>>>
 where
     C: Fn(V) -> U + Send + Sync + 'a,
     A: Fn(U, V) -> U + Send + Sync + 'a,
@@ -127,7 +137,11 @@ where
 }
 
 impl<'a, K: 'a, I: Inline<K> + 'a> Slot<Combining<'a, K, I, u64, Reduce<Plus>>> {
-    pub(crate) fn counts(self, job: &'a Job, boundary: &Boundary<K>) -> Combined<'a, K, I, u64, Reduce<Plus>, (K, u64)>
+    pub(crate) fn counts(
+        self,
+        job: &'a Job,
+        boundary: &Boundary<K>,
+    ) -> Combined<'a, K, I, u64, Reduce<Plus>, (K, u64)>
     where
         K: Data + Hashable,
     {
@@ -136,7 +150,11 @@ impl<'a, K: 'a, I: Inline<K> + 'a> Slot<Combining<'a, K, I, u64, Reduce<Plus>>> 
 }
 
 impl<'a, T: 'a, I: Inline<T> + 'a> Slot<Combining<'a, T, I, (), Reduce<()>>> {
-    pub fn distinct(self, job: &'a Job, boundary: &Boundary) -> Combined<'a, T, I, (), Reduce<()>, T>
+    pub fn distinct(
+        self,
+        job: &'a Job,
+        boundary: &Boundary,
+    ) -> Combined<'a, T, I, (), Reduce<()>, T>
     where
         T: Data + Hashable,
     {
@@ -146,7 +164,11 @@ impl<'a, T: 'a, I: Inline<T> + 'a> Slot<Combining<'a, T, I, (), Reduce<()>>> {
     }
 
     /// For a `count` of distinct items: gives the size of each table, and not what is in it.
-    pub fn distinct_sizes(self, job: &'a Job, boundary: &Boundary) -> Combined<'a, T, I, (), Reduce<()>, u64>
+    pub fn distinct_sizes(
+        self,
+        job: &'a Job,
+        boundary: &Boundary,
+    ) -> Combined<'a, T, I, (), Reduce<()>, u64>
     where
         T: Data + Hashable,
     {
@@ -160,5 +182,6 @@ impl<'a, T: 'a, I: Inline<T> + 'a> Slot<Combining<'a, T, I, (), Reduce<()>>> {
 fn deal_items<'a, Q: Stored + 'a>(job: &'a Job, boundary: &Boundary) -> Dealing<'a, (Q, ())> {
     let (input, grid) = (&boundary.inputs[0], grid_for(boundary, size_of::<Q>()));
     let stays = input.is_placed_by(boundary.output.scheme.as_ref());
-    if stays { within_partitions(job, grid, false) } else { across_partitions(job, grid) }.sink(input)
+    if stays { within_partitions(job, grid, false) } else { across_partitions(job, grid) }
+        .sink(input)
 }

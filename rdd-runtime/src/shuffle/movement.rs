@@ -49,7 +49,10 @@ impl<'a, K: 'a, V: 'a> Slot<Feed<'a, (K, V)>> {
 }
 
 /// Deals pairs by the partitioner that the boundary was given, unless they are in place.
-pub(super) fn by_partitioner<'a, K: Data + 'a, V: Data + 'a>(job: &'a Job, boundary: &Boundary<K>) -> Dealing<'a, (K, V)> {
+pub(super) fn by_partitioner<'a, K: Data + 'a, V: Data + 'a>(
+    job: &'a Job,
+    boundary: &Boundary<K>,
+) -> Dealing<'a, (K, V)> {
     let (input, grid) = (&boundary.inputs[0], Grid::plain(boundary.output.count));
     if input.is_placed_by(boundary.output.scheme.as_ref()) {
         return Exchange::in_place(job, input).sink(input);

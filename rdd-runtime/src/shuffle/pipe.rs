@@ -30,12 +30,15 @@ fn spawn(command: &mut Command) -> Result<(Child, String)> {
     let name = format!("`{}`", command.get_program().display());
     match command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
         Ok(child) => Ok((child, name)),
-        Err(cause) => Err(Error::caused_by(ErrorKind::Io, format_args!("cannot start {name}"), cause)),
+        Err(cause) => {
+            Err(Error::caused_by(ErrorKind::Io, format_args!("cannot start {name}"), cause))
+        }
     }
 }
 
 fn of_words<'a>(words: &[impl AsRef<OsStr>]) -> Result<Spawn<'a>> {
-    let (program, arguments) = words.split_first().ok_or_else(|| Error::argument("`pipe` got no command"))?;
+    let (program, arguments) =
+        words.split_first().ok_or_else(|| Error::argument("`pipe` got no command"))?;
     let mut command = Command::new(program);
     command.args(arguments);
     command.into_command()
@@ -73,7 +76,12 @@ impl Drop for Running {
     }
 }
 
-pub fn pipe<'a>(_: &Job, boundary: &Boundary, lines: Flow<'a, String>, command: impl IntoCommand<'a>) -> Result<Flow<'a, String>> {
+pub fn pipe<'a>(
+    _: &Job,
+    boundary: &Boundary,
+    lines: Flow<'a, String>,
+    command: impl IntoCommand<'a>,
+) -> Result<Flow<'a, String>> {
     let (lines, spawn) = (lines.weighed(heap_of), Mutex::new(command.into_command()?));
     by_partition(&boundary.output, move |index, task, out| {
         let (lines, _held) = lines.hold(index, task)?;
@@ -92,7 +100,9 @@ fn run_child(mut child: Child, lines: &[String], out: &mut Feed<'_, String>) -> 
             let mut input = BufWriter::new(input);
             let written = lines.iter().try_for_each(|line| input.write_all(line.as_bytes()));
             // A child such as `head` may stop reading. Its exit status says whether it failed.
-            written.and_then(|()| input.flush()).or_else(|e| if e.kind() == BrokenPipe { Ok(()) } else { Err(e) })
+            written
+                .and_then(|()| input.flush())
+                .or_else(|e| if e.kind() == BrokenPipe { Ok(()) } else { Err(e) })
         });
         for line in BufReader::new(output).lines() {
             out.put(line.map_err(failed)?);

@@ -29,19 +29,32 @@ use crate::record::order::{ByKey, Rank, Ranking};
 type Sorting<'a, T> = Result<Sink<'a, Feed<'a, T>, Flow<'a, T>>>;
 
 impl<'a, T: 'a> Slot<Feed<'a, T>> {
-    pub fn sort_by<F>(self, job: &'a Job, boundary: &Boundary, rank: F, ascending: bool) -> Sorting<'a, T>
+    pub fn sort_by<F>(
+        self,
+        job: &'a Job,
+        boundary: &Boundary,
+        rank: F,
+        ascending: bool,
+    ) -> Sorting<'a, T>
     where
         T: Data,
         F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a,
     {
         let (input, partitions) = (&boundary.inputs[0], boundary.output.count);
         let store = Exchange { pace: Pace::Coarse, ..Exchange::in_place(job, input) };
-        Ok(store.sink(input).then(move |stored| sort(job, stored, partitions, ByKey { rank, ascending })))
+        Ok(store
+            .sink(input)
+            .then(move |stored| sort(job, stored, partitions, ByKey { rank, ascending })))
     }
 }
 
 impl<'a, K: 'a, V: 'a> Slot<Feed<'a, (K, V)>> {
-    pub fn repartition_and_sort_within_partitions<F>(self, job: &'a Job, boundary: &Boundary<K>, rank: F) -> Sorting<'a, (K, V)>
+    pub fn repartition_and_sort_within_partitions<F>(
+        self,
+        job: &'a Job,
+        boundary: &Boundary<K>,
+        rank: F,
+    ) -> Sorting<'a, (K, V)>
     where
         K: Data,
         V: Data,
@@ -49,12 +62,21 @@ impl<'a, K: 'a, V: 'a> Slot<Feed<'a, (K, V)>> {
     {
         Ok(by_partitioner(job, boundary).then(move |dealt| {
             let buckets = dealt.deliver(To::Owner)?.into_iter().enumerate();
-            Ok(sorted(job, buckets.map(|(at, bucket)| (at, (bucket, false))), ByKey { rank, ascending: true }))
+            Ok(sorted(
+                job,
+                buckets.map(|(at, bucket)| (at, (bucket, false))),
+                ByKey { rank, ascending: true },
+            ))
         }))
     }
 }
 
-fn sort<'a, T: Data + 'a>(job: &'a Job, stored: Dealt<'a, T>, partitions: usize, ranking: impl Ranking<T> + 'a) -> Result<Flow<'a, T>> {
+fn sort<'a, T: Data + 'a>(
+    job: &'a Job,
+    stored: Dealt<'a, T>,
+    partitions: usize,
+    ranking: impl Ranking<T> + 'a,
+) -> Result<Flow<'a, T>> {
     let size = stored.size()?;
     let mut grid = Grid::for_bytes(partitions, size.weight as u64);
     // Past a few gigabytes, more buckets cost less than dealing each of them again.
@@ -62,7 +84,8 @@ fn sort<'a, T: Data + 'a>(job: &'a Job, stored: Dealt<'a, T>, partitions: usize,
         grid.per_partition *= 2;
     }
     let wanted = (16 * grid.buckets()).max((size.len / 8).min(128 * partitions));
-    let wanted = wanted.min((HEAVIEST_BUCKET / (size.weight / size.len.max(1)).max(1)).max(grid.buckets()));
+    let wanted =
+        wanted.min((HEAVIEST_BUCKET / (size.weight / size.len.max(1)).max(1)).max(grid.buckets()));
     let stride = (size.len / wanted).max(1);
     let samples = job.map_in_parallel(&stored.runs, |run| {
         sample(run.pieces.iter().map(|(_, piece)| piece), stride, run.position.seed(0))
@@ -72,12 +95,17 @@ fn sort<'a, T: Data + 'a>(job: &'a Job, stored: Dealt<'a, T>, partitions: usize,
     let splitters = Splitters::new(&sample, grid.buckets(), &ranking);
 
     let buckets = deal(job, stored.runs, grid, &splitters, &ranking)?.deliver(To::Owner)?;
-    let buckets = buckets.into_iter().enumerate().map(|(at, bucket)| (bucket, splitters.is_single(at)));
+    let buckets =
+        buckets.into_iter().enumerate().map(|(at, bucket)| (bucket, splitters.is_single(at)));
     Ok(sorted(job, grid.occupied(buckets, |(bucket, _)| bucket.is_empty()), ranking))
 }
 
 /// One item from each `stride`, at a place in it that no period in the data can match.
-fn sample<'p, T: Data + 'p>(pieces: impl Iterator<Item = &'p Piece<T>>, stride: usize, seed: u64) -> Result<Vec<T>> {
+fn sample<'p, T: Data + 'p>(
+    pieces: impl Iterator<Item = &'p Piece<T>>,
+    stride: usize,
+    seed: u64,
+) -> Result<Vec<T>> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut places = (0..).map(|step| step * stride + rng.usize(..stride)).peekable();
     let (mut sample, mut start) = (Vec::new(), 0);
@@ -85,7 +113,10 @@ fn sample<'p, T: Data + 'p>(pieces: impl Iterator<Item = &'p Piece<T>>, stride: 
         let end = start + piece.len;
         if places.peek().is_some_and(|&place| place < end) {
             piece.read(|items| {
-                sample.extend(std::iter::from_fn(|| places.next_if(|&place| place < end)).map(|place| items[place - start].clone()));
+                sample.extend(
+                    std::iter::from_fn(|| places.next_if(|&place| place < end))
+                        .map(|place| items[place - start].clone()),
+                );
                 Ok(())
             })?;
         }
@@ -117,14 +148,19 @@ fn deal<'a, T: Data>(
     }
     let (spiller, idle) = (Spiller::new(job.budget()), Mutex::new(Vec::new()));
     let runs = job.map_in_parallel(parts, |(position, pieces, _)| {
-        let mut scatter = idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
+        let mut scatter =
+            idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
         for piece in pieces {
             job.check()?;
-            if let Some(range) = piece.as_slice().and_then(|items| common_range(items, splitters, ranking)) {
+            if let Some(range) =
+                piece.as_slice().and_then(|items| common_range(items, splitters, ranking))
+            {
                 scatter.adopt(range, piece);
                 continue;
             }
-            scatter.extend(piece.load()?.into_iter().map(|item| (splitters.range_of(&item, ranking), item)));
+            scatter.extend(
+                piece.load()?.into_iter().map(|item| (splitters.range_of(&item, ranking), item)),
+            );
             scatter.relieve(&spiller)?;
         }
         let pieces = scatter.finish(&spiller)?;
@@ -135,7 +171,11 @@ fn deal<'a, T: Data>(
 }
 
 /// The range of all the items, if they are in order or in reverse, as presorted input is.
-fn common_range<T>(items: &[T], splitters: &Splitters<T>, ranking: &impl Ranking<T>) -> Option<usize> {
+fn common_range<T>(
+    items: &[T],
+    splitters: &Splitters<T>,
+    ranking: &impl Ranking<T>,
+) -> Option<usize> {
     let range = splitters.range_of(items.first()?, ranking);
     let is_common = range == splitters.range_of(items.last()?, ranking)
         && (items.is_sorted_by(|a, b| ranking.compare(a, b).is_le())
@@ -162,7 +202,8 @@ fn sorted<'a, T: Data + 'a>(
             if is_single || len <= 1 {
                 replay(bucket, out)?;
             } else if weight <= HEAVIEST || round == MOST_ROUNDS {
-                scratch.with(|(sorter, items)| sort_bucket(bucket, sorter, items, &ranking, out))?;
+                scratch
+                    .with(|(sorter, items)| sort_bucket(bucket, sorter, items, &ranking, out))?;
             } else {
                 let parts = (weight >> 19).min(512);
                 let mut sample = sample(bucket.iter(), (len / (8 * parts)).max(1), round.into())?;
@@ -170,7 +211,8 @@ fn sorted<'a, T: Data + 'a>(
                 let splitters = Splitters::new(&sample, parts, &ranking);
                 let parts = redeal(job, bucket, parts, |item| splitters.range_of(item, &ranking))?;
                 let parts = parts.into_iter().enumerate().rev();
-                waiting.extend(parts.map(|(at, part)| ((part, splitters.is_single(at)), round + 1)));
+                waiting
+                    .extend(parts.map(|(at, part)| ((part, splitters.is_single(at)), round + 1)));
             }
         }
         Ok(())

@@ -96,7 +96,11 @@ pub(super) fn by_partition<'a, T>(
 }
 
 /// Gives each partition as one item, with its index.
-pub fn partitions<'a, T: 'a>(_: &Job, boundary: &Boundary, side: Flow<'a, T>) -> Result<Flow<'a, (usize, Vec<T>)>> {
+pub fn partitions<'a, T: 'a>(
+    _: &Job,
+    boundary: &Boundary,
+    side: Flow<'a, T>,
+) -> Result<Flow<'a, (usize, Vec<T>)>> {
     by_partition(&boundary.output, move |index, task, out| {
         let (items, _held) = side.hold(index, task)?;
         out.put_batch(&mut vec![(index, items)]);
@@ -116,7 +120,11 @@ pub fn zip_partitions<'a, T: 'a, U: 'a>(
     })
 }
 
-pub fn zip<'a, T: 'a, U: 'a>(_: &Job, boundary: &Boundary, (left, right): (Flow<'a, T>, Flow<'a, U>)) -> Result<Flow<'a, (T, U)>> {
+pub fn zip<'a, T: 'a, U: 'a>(
+    _: &Job,
+    boundary: &Boundary,
+    (left, right): (Flow<'a, T>, Flow<'a, U>),
+) -> Result<Flow<'a, (T, U)>> {
     by_partition(&boundary.output, move |index, task, out| {
         let (right, _held) = right.hold(index, task)?;
         let (right_len, mut left_len, mut right) = (right.len(), 0, right.into_iter());
@@ -129,11 +137,17 @@ pub fn zip<'a, T: 'a, U: 'a>(_: &Job, boundary: &Boundary, (left, right): (Flow<
         if left_len == right_len {
             return Ok(());
         }
-        Err(Error::data(format_args!("cannot zip a partition of {left_len} items with one of {right_len}")))
+        Err(Error::data(format_args!(
+            "cannot zip a partition of {left_len} items with one of {right_len}"
+        )))
     })
 }
 
-pub fn zip_with_unique_id<'a, T: 'a>(_: &Job, boundary: &Boundary, side: Flow<'a, T>) -> Result<Flow<'a, (T, u64)>> {
+pub fn zip_with_unique_id<'a, T: 'a>(
+    _: &Job,
+    boundary: &Boundary,
+    side: Flow<'a, T>,
+) -> Result<Flow<'a, (T, u64)>> {
     let partitions = boundary.output.count as u64;
     by_partition(&boundary.output, move |index, task, out| {
         let mut next = index as u64;
@@ -149,8 +163,15 @@ pub fn zip_with_unique_id<'a, T: 'a>(_: &Job, boundary: &Boundary, side: Flow<'a
 }
 
 impl<'a, T: 'a> Slot<Feed<'a, T>> {
-    #[expect(clippy::type_complexity, reason = "it reads as a sink of items that gives them numbered")]
-    pub fn zip_with_index(self, job: &'a Job, boundary: &Boundary) -> Result<Sink<'a, Feed<'a, T>, Flow<'a, (T, u64)>>>
+    #[expect(
+        clippy::type_complexity,
+        reason = "it reads as a sink of items that gives them numbered"
+    )]
+    pub fn zip_with_index(
+        self,
+        job: &'a Job,
+        boundary: &Boundary,
+    ) -> Result<Sink<'a, Feed<'a, T>, Flow<'a, (T, u64)>>>
     where
         T: Data,
     {
@@ -183,7 +204,11 @@ pub fn cartesian<'a, T: Data + 'a, U: Data + 'a>(
     boundary: &Boundary,
     (left, right): (Flow<'a, T>, Flow<'a, U>),
 ) -> Result<Flow<'a, (T, U)>> {
-    fn everywhere<T: Data>(job: &Job, side: Flow<'_, T>, layout: &Layout) -> Result<Vec<Bucket<T>>> {
+    fn everywhere<T: Data>(
+        job: &Job,
+        side: Flow<'_, T>,
+        layout: &Layout,
+    ) -> Result<Vec<Bucket<T>>> {
         side.drain_into(job, Exchange::in_place(job, layout).sink(layout))?.deliver(To::Everyone)
     }
     let left = everywhere(job, left, &boundary.inputs[0])?;
@@ -197,10 +222,13 @@ pub fn cartesian<'a, T: Data + 'a, U: Data + 'a>(
         let mut pair_with = |item: &T| {
             task.job.check()?;
             right.iter().try_for_each(|piece| {
-                piece.read(|others| out.put_all(others.iter().map(|other| (item.clone(), other.clone()))))
+                piece.read(|others| {
+                    out.put_all(others.iter().map(|other| (item.clone(), other.clone())))
+                })
             })
         };
-        left.iter().try_for_each(|piece| piece.read(|items| items.iter().try_for_each(&mut pair_with)))
+        left.iter()
+            .try_for_each(|piece| piece.read(|items| items.iter().try_for_each(&mut pair_with)))
     }))
 }
 

@@ -30,14 +30,20 @@ impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
 
     /// For the items' own order, in which only an item that may be kept is copied.
     #[inline(always)]
-    pub fn push_if_less<Item, S: Own<Item, Owned = T> + Order<Item>>(&mut self, item: Shaped<Item, S>) {
+    pub fn push_if_less<Item, S: Own<Item, Owned = T> + Order<Item>>(
+        &mut self,
+        item: Shaped<Item, S>,
+    ) {
         if self.best.cutoff().is_none_or(|cutoff| S::cmp_owned(&item.0, cutoff).is_lt()) {
             self.admit(item.own());
         }
     }
 
     #[inline(always)]
-    pub fn push_if_greater<Item, S: Own<Item, Owned = T> + Order<Item>>(&mut self, item: Shaped<Item, S>) {
+    pub fn push_if_greater<Item, S: Own<Item, Owned = T> + Order<Item>>(
+        &mut self,
+        item: Shaped<Item, S>,
+    ) {
         if self.best.cutoff().is_none_or(|cutoff| S::cmp_owned(&item.0, cutoff).is_gt()) {
             self.admit(item.own());
         }
@@ -51,7 +57,14 @@ impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
 
 impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<T, F>> {
     /// The first `count` items in the order of `rank`, or in its reverse.
-    pub fn best(self, job: &'a Job, input: &Layout, count: usize, rank: F, ascending: bool) -> Result<Sink<'a, Choosing<T, F>, Vec<T>>>
+    pub fn best(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        count: usize,
+        rank: F,
+        ascending: bool,
+    ) -> Result<Sink<'a, Choosing<T, F>, Vec<T>>>
     where
         T: Data,
     {
@@ -72,7 +85,13 @@ impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<
         ))
     }
 
-    pub fn best_one(self, job: &'a Job, input: &Layout, rank: F, ascending: bool) -> Result<Sink<'a, Choosing<T, F>, Option<T>>>
+    pub fn best_one(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        rank: F,
+        ascending: bool,
+    ) -> Result<Sink<'a, Choosing<T, F>, Option<T>>>
     where
         T: Data,
     {
@@ -114,21 +133,33 @@ impl<'a, T: 'a> Slot<Drawing<T>> {
     where
         T: Data,
     {
-        if with_replacement && count.saturating_mul(size_of::<T>().max(8)) > job.budget().largest_whole() {
-            return Err(Error::argument(format_args!("a `take_sample` of {count} items is past the memory limit")));
+        if with_replacement
+            && count.saturating_mul(size_of::<T>().max(8)) > job.budget().largest_whole()
+        {
+            return Err(Error::argument(format_args!(
+                "a `take_sample` of {count} items is past the memory limit"
+            )));
         }
         Ok(partials(
             job,
             input,
             Pace::Coarse,
-            move |position| Drawing { best: Best::new(count), seen: 0, rng: fastrand::Rng::with_seed(position.seed(seed)) },
+            move |position| Drawing {
+                best: Best::new(count),
+                seen: 0,
+                rng: fastrand::Rng::with_seed(position.seed(seed)),
+            },
             |drawing| (drawing.seen, drawing.best.into_sorted(by_lot)),
             move |parts| {
                 let (seen, parts): (Vec<u64>, Vec<_>) = parts.unzip();
                 let mut lots: Vec<_> = parts.into_iter().flatten().collect();
                 lots.sort_by(by_lot);
                 let distinct = lots.into_iter().take(count).map(|(_, item)| item).collect();
-                Ok(if with_replacement { replace(distinct, seen.iter().sum(), count, seed) } else { distinct })
+                Ok(if with_replacement {
+                    replace(distinct, seen.iter().sum(), count, seed)
+                } else {
+                    distinct
+                })
             },
         ))
     }

@@ -33,7 +33,9 @@ fn collecting<'a, T: Data + 'a>(job: &'a Job, input: &Layout) -> Sink<'a, Feed<'
             bytes += piece.len * size_of::<T>();
             runs.last_mut().expect("it starts with one").push(piece);
         }
-        let load = |run: Vec<Piece<T>>| run.into_iter().map(Piece::load).collect::<Result<Vec<Chunk<T>>>>();
+        let load = |run: Vec<Piece<T>>| {
+            run.into_iter().map(Piece::load).collect::<Result<Vec<Chunk<T>>>>()
+        };
         chunk::concat(job.map_in_parallel(runs, load)?, |count, each| {
             job.in_parallel(count, &|index| {
                 each(index);
@@ -51,7 +53,11 @@ impl<'a, T: 'a> Slot<Feed<'a, T>> {
         Ok(collecting(job, input))
     }
 
-    pub fn collect_into<C: FromIterator<T>>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Feed<'a, T>, C>>
+    pub fn collect_into<C: FromIterator<T>>(
+        self,
+        job: &'a Job,
+        input: &Layout,
+    ) -> Result<Sink<'a, Feed<'a, T>, C>>
     where
         T: Data,
     {
@@ -63,7 +69,9 @@ impl<'a, T: 'a> Slot<Feed<'a, T>> {
         T: Data,
     {
         let layout = input.settled();
-        Ok(Exchange::in_place(job, input).sink(input).then(move |dealt| Rdd::new(job, layout, dealt)))
+        Ok(Exchange::in_place(job, input)
+            .sink(input)
+            .then(move |dealt| Rdd::new(job, layout, dealt)))
     }
 }
 
@@ -80,13 +88,17 @@ impl<'a, K: 'a, V: 'a> Slot<Feed<'a, (K, V)>> {
 }
 
 impl<'a, K: 'a, I: Inline<K> + 'a> Slot<Combining<'a, K, I, u64, Reduce<Plus>>> {
-    pub fn count_by_key(self, job: &'a Job, input: &Layout) -> Mapping<'a, Combining<'a, K, I, u64, Reduce<Plus>>, K, u64>
+    pub fn count_by_key(
+        self,
+        job: &'a Job,
+        input: &Layout,
+    ) -> Mapping<'a, Combining<'a, K, I, u64, Reduce<Plus>>, K, u64>
     where
         K: Data + Hashable,
     {
         let boundary = Boundary::by_key(&[&input.unkeyed()], None)?;
         Ok(self.counts(job, &boundary)?.then(move |counts| {
-            Ok(counts.drain_into(job, collecting(job, boundary.output()))?.into_iter().collect())
+            Ok(counts.drain_into(job, collecting(job, &boundary.output))?.into_iter().collect())
         }))
     }
 }

@@ -10,6 +10,7 @@ use crate::exec::layout::Layout;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
 use crate::record::bounds::Data;
+use crate::record::order::Rank;
 use crate::record::shape::{Own, Shaped};
 
 pub struct Counting(u64);
@@ -23,12 +24,49 @@ impl Counting {
 
 impl Slot<Counting> {
     pub fn count<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Counting, u64>> {
-        Ok(partials(job, input, Pace::Fine, |_| Counting(0), |count| count.0, |counts| Ok(counts.sum())))
+        Ok(partials(
+            job,
+            input,
+            Pace::Fine,
+            |_| Counting(0),
+            |count| count.0,
+            |counts| Ok(counts.sum()),
+        ))
     }
 
     /// The loop has already called the user's function.
     pub fn foreach<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Counting, ()>> {
         Ok(self.count(job, input)?.then(|_| Ok(())))
+    }
+}
+
+/// Counts the items of a sort that was planned away.
+pub struct Unsorted<T>(u64, PhantomData<fn(T)>);
+
+impl<T> Unsorted<T> {
+    #[inline(always)]
+    pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, _: Shaped<Item, S>) {
+        self.0 += 1;
+    }
+}
+
+impl<T> Slot<Unsorted<T>> {
+    /// The sort's arguments are only type-checked.
+    pub fn count<'a>(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        _rank: impl Fn(&T, Option<&T>) -> Rank,
+        _ascending: bool,
+    ) -> Result<Sink<'a, Unsorted<T>, u64>> {
+        Ok(partials(
+            job,
+            input,
+            Pace::Fine,
+            |_| Unsorted(0, PhantomData),
+            |count| count.0,
+            |counts| Ok(counts.sum()),
+        ))
     }
 }
 
@@ -48,18 +86,30 @@ impl<T, F: Fn(T, T) -> T> Reducing<T, F> {
 }
 
 impl<'a, T: 'a, F: Fn(T, T) -> T + Send + Sync + 'a> Slot<Reducing<T, F>> {
-    pub fn reduce(self, job: &'a Job, input: &Layout, merge: F) -> Result<Sink<'a, Reducing<T, F>, Option<T>>>
+    pub fn reduce(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        merge: F,
+    ) -> Result<Sink<'a, Reducing<T, F>, Option<T>>>
     where
         T: Data,
     {
         Ok(reducing(job, input, None, merge))
     }
 
-    pub fn fold(self, job: &'a Job, input: &Layout, zero: T, merge: F) -> Result<Sink<'a, Reducing<T, F>, T>>
+    pub fn fold(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        zero: T,
+        merge: F,
+    ) -> Result<Sink<'a, Reducing<T, F>, T>>
     where
         T: Data,
     {
-        Ok(reducing(job, input, Some(zero), merge).then(|total| Ok(total.expect("it began at `zero`"))))
+        Ok(reducing(job, input, Some(zero), merge)
+            .then(|total| Ok(total.expect("it began at `zero`"))))
     }
 }
 
@@ -112,7 +162,11 @@ impl<'a, T, U: 'a, F: Fn(U, T) -> U + Send + Sync + 'a> Slot<Aggregating<T, U, F
             job,
             input,
             Pace::Coarse,
-            move |_| Aggregating { so_far: Some(zero.clone()), add: Arc::clone(&add), items: PhantomData },
+            move |_| Aggregating {
+                so_far: Some(zero.clone()),
+                add: Arc::clone(&add),
+                items: PhantomData,
+            },
             |aggregating| aggregating.so_far,
             move |parts| Ok(parts.flatten().fold(first, merge)),
         ))

@@ -36,14 +36,17 @@ impl<T, Sum> Slot<Summing<T, Sum>> {
         Sum: SumOf<T>,
     {
         let pace = if Sum::EXACT { Pace::Fine } else { Pace::Coarse };
-        let overflow = || Error::data(format_args!("the sum does not fit in `{}`", type_name::<Sum>()));
+        let overflow =
+            || Error::data(format_args!("the sum does not fit in `{}`", type_name::<Sum>()));
         Ok(partials(
             job,
             input,
             pace,
             |_| Summing(Total::default(), PhantomData),
             |summing| summing.0,
-            move |totals| Sum::finish(totals.fold(Total::default(), Total::merge)).ok_or_else(overflow),
+            move |totals| {
+                Sum::finish(totals.fold(Total::default(), Total::merge)).ok_or_else(overflow)
+            },
         ))
     }
 }
@@ -135,14 +138,20 @@ impl Moments {
     fn stats(self) -> Stats {
         let Self { count, sum, min, max, .. } = self;
         let variance = self.squared_deviations / count as f64;
-        let [min, max, mean, variance, stdev] = [min, max, self.mean(), variance, variance.sqrt()].map(Some);
+        let [min, max, mean, variance, stdev] =
+            [min, max, self.mean(), variance, variance.sqrt()].map(Some);
         Stats { count, sum, min, max, mean, variance, stdev }
     }
 }
 
 /// Folds in independent lanes, which the processor runs side by side.
 #[inline(always)]
-fn in_lanes(block: &[f64], zero: f64, map: impl Fn(f64) -> f64, merge: impl Fn(f64, f64) -> f64) -> f64 {
+fn in_lanes(
+    block: &[f64],
+    zero: f64,
+    map: impl Fn(f64) -> f64,
+    merge: impl Fn(f64, f64) -> f64,
+) -> f64 {
     let ((rows, rest), mut lanes) = (block.as_chunks::<8>(), [zero; 8]);
     for row in rows {
         lanes = std::array::from_fn(|lane| merge(lanes[lane], map(row[lane])));
@@ -200,7 +209,9 @@ impl Slot<Measuring> {
             Pace::Coarse,
             |_| Measuring { block: [0.0; 256], len: 0, moments: None },
             |mut measuring| measuring.settle(),
-            |parts| Ok(parts.flatten().reduce(Moments::merge).map(Moments::stats).unwrap_or_default()),
+            |parts| {
+                Ok(parts.flatten().reduce(Moments::merge).map(Moments::stats).unwrap_or_default())
+            },
         ))
     }
 
@@ -210,7 +221,12 @@ impl Slot<Measuring> {
 type Histogram = (Vec<f64>, Vec<u64>);
 
 impl<'a> Slot<Feed<'a, f64>> {
-    pub fn histogram(self, job: &'a Job, input: &Layout, buckets: usize) -> Result<Sink<'a, Feed<'a, f64>, Histogram>> {
+    pub fn histogram(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        buckets: usize,
+    ) -> Result<Sink<'a, Feed<'a, f64>, Histogram>> {
         const MOST_BUCKETS: usize = 1 << 24;
         if !(1..=MOST_BUCKETS).contains(&buckets) {
             let message = format!("`buckets` must be from 1 to {MOST_BUCKETS}, not {buckets}");
@@ -231,7 +247,8 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
         return Err(Error::data("`histogram` needs at least one item, and no NaN or infinity"));
     };
     let (span, buckets) = (max - min, if min == max { 1 } else { buckets });
-    let edges: Vec<f64> = (0..buckets).map(|at| min + at as f64 * span / buckets as f64).chain([max]).collect();
+    let edges: Vec<f64> =
+        (0..buckets).map(|at| min + at as f64 * span / buckets as f64).chain([max]).collect();
     let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
     let counts = job.map_in_parallel(shares, |pieces| {
         let mut counts = vec![0u64; buckets];
@@ -240,7 +257,8 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
                 for &x in block {
                     // Rounding can put the guess one off, and the edges that we return decide.
                     let guess = (((x - min) / span * buckets as f64) as usize).min(buckets - 1);
-                    let bucket = guess + usize::from(x >= edges[guess + 1]) - usize::from(x < edges[guess]);
+                    let bucket =
+                        guess + usize::from(x >= edges[guess + 1]) - usize::from(x < edges[guess]);
                     counts[bucket.min(buckets - 1)] += 1;
                 }
                 Ok(())
@@ -265,7 +283,11 @@ impl Sketching {
 }
 
 impl Slot<Sketching> {
-    pub fn count_approx_distinct<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Sketching, u64>> {
+    pub fn count_approx_distinct<'a>(
+        self,
+        job: &'a Job,
+        input: &Layout,
+    ) -> Result<Sink<'a, Sketching, u64>> {
         Ok(partials(
             job,
             input,

@@ -51,9 +51,11 @@ struct Prefix<T> {
 
 impl<T> Prefix<T> {
     fn wanted_at(&self, position: Position) -> usize {
-        self.taken.lock().range(..position).fold(self.wanted, |wanted, (_, taken)| match taken.failure {
-            Some(_) => 0,
-            None => wanted.saturating_sub(taken.items.len()),
+        self.taken.lock().range(..position).fold(self.wanted, |wanted, (_, taken)| {
+            match taken.failure {
+                Some(_) => 0,
+                None => wanted.saturating_sub(taken.items.len()),
+            }
         })
     }
 }
@@ -82,16 +84,25 @@ impl<T: Send> Intake<Taking<T>> for Prefix<T> {
 }
 
 impl<'a, T: 'a> Slot<Taking<T>> {
-    pub fn take(self, job: &'a Job, input: &Layout, wanted: usize) -> Result<Sink<'a, Taking<T>, Vec<T>>>
+    pub fn take(
+        self,
+        job: &'a Job,
+        input: &Layout,
+        wanted: usize,
+    ) -> Result<Sink<'a, Taking<T>, Vec<T>>>
     where
         T: Data,
     {
         Ok(Sink::new(input, Prefix { wanted, taken: Mutex::default() }, move |prefix| {
             let mut failures = BTreeMap::new();
-            let mine = std::mem::take(&mut *prefix.taken.lock()).into_iter().map(|(position, taken)| {
-                let failed_at = taken.failure.map(|error| failures.insert(position, error)).map(|_| position);
-                (position, (taken.items, failed_at))
-            });
+            let mine =
+                std::mem::take(&mut *prefix.taken.lock()).into_iter().map(|(position, taken)| {
+                    let failed_at = taken
+                        .failure
+                        .map(|error| failures.insert(position, error))
+                        .map(|_| position);
+                    (position, (taken.items, failed_at))
+                });
             let mut all = Vec::new();
             for (items, failed_at) in in_source_order(job, mine.collect())? {
                 all.extend(items.into_iter().take(wanted - all.len()));
@@ -117,7 +128,11 @@ impl Slot<Taking<()>> {
         Ok(self.first(job, input)?.then(|first| Ok(first.is_none())))
     }
 
-    pub fn num_partitions<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Taking<()>, usize>> {
+    pub fn num_partitions<'a>(
+        self,
+        job: &'a Job,
+        input: &Layout,
+    ) -> Result<Sink<'a, Taking<()>, usize>> {
         let count = input.count;
         Ok(self.take(job, input, 0)?.then(move |_| Ok(count)))
     }

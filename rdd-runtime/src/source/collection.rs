@@ -38,13 +38,19 @@ impl<T: Send + Sync + Serialize> Input for T {}
 
 pub struct Slices(Slicing);
 
-pub fn parallelize<C: Collection>(job: &Job, collection: C, partitions: Option<usize>) -> Result<(Layout, C::Source)>
+pub fn parallelize<C: Collection>(
+    job: &Job,
+    collection: C,
+    partitions: Option<usize>,
+) -> Result<(Layout, C::Source)>
 where
     C::Item: Input,
 {
     let items = collection.items();
     let slicing = Slicing::new(job, items.len() as u64, size_of::<C::Item>(), partitions)?;
-    job.agree("the input of `parallelize`", || digest(job, items).map(|items| hash(&(items, partitions))))?;
+    job.agree("the input of `parallelize`", || {
+        digest(job, items).map(|items| hash(&(items, partitions)))
+    })?;
     Ok((slicing.layout(), collection.into_source(Slices(slicing))))
 }
 
@@ -64,7 +70,7 @@ macro_rules! collections {
             type Source = $source;
 
             fn items(&self) -> &[T] {
-                self
+                &self[..]
             }
 
             fn into_source(self, Slices(slicing): Slices) -> $source {
@@ -108,7 +114,7 @@ impl<T: Input> Source for Owned<T> {
         &self.splits
     }
 
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()> {
+    fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
         let mut items = std::mem::take(&mut *self.parts[split].lock());
         batch_sizes(items.len()).try_for_each(|size| {
             task.count_records(size);
@@ -137,7 +143,7 @@ impl<T: Input> Source for Borrowed<'_, T> {
         &self.slicing.splits
     }
 
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()> {
+    fn scan(&self, split: usize, task: &Task<'_>, each: impl Each<Self>) -> Result<()> {
         let range = self.slicing.range(split);
         scan_slice(&self.items[range.start as usize..range.end as usize], task, each)
     }

@@ -66,7 +66,11 @@ pub struct Integers<T> {
     slicing: Slicing,
 }
 
-pub fn range<R: Bounded>(job: &Job, range: R, partitions: Option<usize>) -> Result<(Layout, Integers<R::Item>)> {
+pub fn range<R: Bounded>(
+    job: &Job,
+    range: R,
+    partitions: Option<usize>,
+) -> Result<(Layout, Integers<R::Item>)> {
     let (start, len) = range.start_and_len();
     let too_long = |_| Error::argument(format_args!("a `range` has at most {} items", usize::MAX));
     let len = usize::try_from(len).map_err(too_long)? as u64;
@@ -104,7 +108,7 @@ impl<T: Steps> Source for Integers<T> {
         &self.slicing.splits
     }
 
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()> {
+    fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
         let Range { mut start, end } = self.slicing.range(split);
         batch_sizes((end - start) as usize).try_for_each(|size| {
             let next = self.start.forward(start);

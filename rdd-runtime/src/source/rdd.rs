@@ -76,10 +76,13 @@ impl<T: Data> Rdd<T> {
     pub fn iter(&self) -> impl Iterator<Item = Result<T>> + '_ {
         let runs: Box<dyn Iterator<Item = Result<Vec<T>>>> = match self.0.is_distributed {
             true => Box::new((0..self.num_partitions()).map(|partition| self.fetch(partition))),
-            false => Box::new(self.0.parts.iter().flatten().map(|piece| piece.read(|items| Ok(items.to_vec())))),
+            false => Box::new(
+                self.0.parts.iter().flatten().map(|piece| piece.read(|items| Ok(items.to_vec()))),
+            ),
         };
         runs.flat_map(|run| {
-            let (items, error) = run.map_or_else(|error| (Vec::new(), Some(error)), |items| (items, None));
+            let (items, error) =
+                run.map_or_else(|error| (Vec::new(), Some(error)), |items| (items, None));
             items.into_iter().map(Ok).chain(error.map(Err))
         })
     }
@@ -89,7 +92,13 @@ impl<T: Data> Rdd<T> {
         let fetch = |job: &Job, ()| {
             self.check_reach(job)?;
             let mut mine = Vec::new();
-            for (_, part) in self.0.splits.iter().zip(&self.0.parts).filter(|(split, _)| split.partition == partition) {
+            for (_, part) in self
+                .0
+                .splits
+                .iter()
+                .zip(&self.0.parts)
+                .filter(|(split, _)| split.partition == partition)
+            {
                 for piece in part {
                     mine.append(&mut piece.read(|items| Ok(items.to_vec()))?);
                 }
@@ -162,15 +171,11 @@ pointers!(&R, &mut R, Box<R>, Arc<R>, std::rc::Rc<R>);
 
 pub struct Scan<'a, T>(&'a Cached<T>);
 
-pub fn context_of<R: IsRdd>(rdd: &R) -> &RddContext {
-    &rdd.as_rdd().0.context
+pub fn context_of<T>(rdd: &Rdd<T>) -> &RddContext {
+    &rdd.0.context
 }
 
-pub fn cached<'a, R: IsRdd>(job: &Job, rdd: &'a R) -> Result<(Layout, Scan<'a, R::Item>)>
-where
-    R::Item: Data,
-{
-    let rdd = rdd.as_rdd();
+pub fn cached<'a, T: Data>(job: &Job, rdd: &'a Rdd<T>) -> Result<(Layout, Scan<'a, T>)> {
     rdd.check_reach(job)?;
     Ok((rdd.0.layout.clone(), Scan(&rdd.0)))
 }
@@ -184,11 +189,11 @@ impl<T: Data> Source for Scan<'_, T> {
         &self.0.splits
     }
 
-    fn scan(&self, split: usize, task: &Task<'_>, each: &mut Each<'_, Self>) -> Result<()> {
+    fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
         self.0.parts[split].iter().enumerate().try_for_each(|(index, piece)| {
             piece.read(|items| {
                 if index == 0 {
-                    return scan_slice(items, task, &mut *each);
+                    return scan_slice(items, task, &mut each);
                 }
                 task.count_records(items.len());
                 each(items.iter())

@@ -26,7 +26,12 @@ impl Slicing {
         to_fit.max(2 * threads).next_multiple_of(threads)
     }
 
-    pub(super) fn new(job: &Job, len: u64, item_bytes: usize, partitions: Option<usize>) -> Result<Self> {
+    pub(super) fn new(
+        job: &Job,
+        len: u64,
+        item_bytes: usize,
+        partitions: Option<usize>,
+    ) -> Result<Self> {
         let count = partitions.unwrap_or_else(|| Self::default_count(job, len, item_bytes));
         let partitions = checked_count("`partitions`", count)?;
         let each = (len / partitions as u64 / 8192).clamp(1, 8) as usize;
@@ -40,7 +45,9 @@ impl Slicing {
 
     /// Since every partition has as many splits, partition `i` starts at `i * len / partitions`.
     pub(super) fn range(&self, split: usize) -> Range<u64> {
-        let start = |split: usize| (split as u128 * u128::from(self.len) / self.splits.len() as u128) as u64;
+        let start = |split: usize| {
+            (split as u128 * u128::from(self.len) / self.splits.len() as u128) as u64
+        };
         start(split)..start(split + 1)
     }
 }

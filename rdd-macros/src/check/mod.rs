@@ -1,0 +1,292 @@
+//! Chains to a graph, with all the mistakes that need no types. Later steps cannot fail.
+//!
+//! A chain stops at its first mistake, so that one mistake gives one error. What came before it
+//! stays in the graph, under an action that does nothing.
+
+mod arguments;
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprMethodCall};
+
+use crate::graph::{Argument, Graph, Node, NodeId, Written};
+use crate::operators::{self, Kind, Operator};
+use crate::parse::{Block, Chain};
+use crate::suggest;
+
+struct Binding {
+    name: Ident,
+    /// `None` if its chain has a mistake.
+    node: Option<NodeId>,
+    is_used: bool,
+}
+
+struct Checker<'e> {
+    graph: Graph,
+    bindings: Vec<Binding>,
+    /// The sources for cached `Rdd`s, by the expression that names them.
+    cached: HashMap<String, NodeId>,
+    errors: &'e mut Vec<Error>,
+}
+
+/// Where a chain stands, which decides whether it must end in an action or must not.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Let,
+    Argument,
+    Result,
+}
+
+/// Gives the graph, and the names that nothing uses.
+pub(crate) fn check(block: Block, errors: &mut Vec<Error>) -> (Graph, Vec<Ident>) {
+    let is_malformed = !errors.is_empty();
+    let mut follow_ons = Vec::new();
+    let errors = if is_malformed { &mut follow_ons } else { errors };
+    let mut checker =
+        Checker { graph: Graph::default(), bindings: Vec::new(), cached: HashMap::new(), errors };
+    for (name, chain) in block.lets {
+        let node = checker.chain(chain, Place::Let);
+        checker.bindings.push(Binding { name, node, is_used: false });
+    }
+    for chain in block.results {
+        let result = checker.chain(chain, Place::Result);
+        checker.graph.results.extend(result);
+    }
+    let Checker { mut graph, bindings, errors, .. } = checker;
+    graph.is_tuple = block.is_tuple;
+    if is_malformed || !errors.is_empty() {
+        let is_open =
+            |&id: &NodeId| !graph.nodes[id].operator.is_action() && graph.consumers(id).is_empty();
+        for id in (0..graph.nodes.len()).filter(is_open).collect::<Vec<_>>() {
+            let end = graph.add(graph.nodes[id].helper("_unfinished", id));
+            graph.results.push(end);
+        }
+    }
+    (
+        graph,
+        bindings
+            .into_iter()
+            .filter(|binding| !binding.is_used)
+            .map(|binding| binding.name)
+            .collect(),
+    )
+}
+
+/// Hygienic, so that our names never meet the user's, but located at the user's token.
+fn ours(at: Span) -> Span {
+    Span::mixed_site().located_at(at)
+}
+
+const NOT_A_CHAIN: &str = "this is not a chain: start at a source such as `sc.parallelize(..)`, at a name \
+                           bound in this pipeline, or at a variable or field that holds an `Rdd`";
+const LET_NOT_A_CHAIN: &str =
+    "a `let` in a pipeline can only bind a chain: move this above the pipeline";
+
+impl Checker<'_> {
+    fn chain(&mut self, chain: Chain, place: Place) -> Option<NodeId> {
+        self.try_chain(chain, place).unwrap_or_else(|error| {
+            self.errors.push(error);
+            None
+        })
+    }
+
+    /// `None` if the chain depends on a mistake that is already reported.
+    fn try_chain(
+        &mut self,
+        Chain { start, calls }: Chain,
+        place: Place,
+    ) -> Result<Option<NodeId>, Error> {
+        let name_of = |call: &ExprMethodCall| call.method.to_string();
+        let is_bound = self.binding(&start).is_some();
+        let is_known = |call| operators::find(&name_of(call)).is_some();
+        if place == Place::Let && !is_bound && !calls.iter().any(is_known) {
+            let is_typo = |call| {
+                suggest::nearest(&name_of(call), operators::public().map(|o| o.name)).is_some()
+            };
+            let is_chain =
+                if calls.is_empty() { is_place(&start) } else { calls.iter().any(is_typo) };
+            if !is_chain {
+                return Err(Error::new_spanned(quote!(#start #(#calls)*), LET_NOT_A_CHAIN));
+            }
+        }
+        let first = calls.first().map(operator_of).transpose();
+        let mut last = match first {
+            Ok(Some(source)) if source.is_source() => {
+                self.context(&start);
+                None
+            }
+            // It may be a misspelt source, whose start is no `Rdd`.
+            Err(error) if !is_bound => return Err(error),
+            _ => match self.start(&start, place)? {
+                Some(start) => Some(start),
+                None => return Ok(None),
+            },
+        };
+        let mut end = start.span();
+        for call in calls {
+            if let Some(action) = last.filter(|&last| self.graph.nodes[last].operator.is_action()) {
+                let (action, next) = (&self.graph.nodes[action].written.name, &call.method);
+                let message = format!(
+                    "`{action}` is an action, which ends its chain: call `{next}` before it, or on the \
+                     pipeline's result, as in `pipeline!(..)?.{next}(..)`"
+                );
+                return Err(Error::new(next.span(), message));
+            }
+            end = call.method.span();
+            let Some(node) = self.call(operator_of(&call)?, call, last)? else { return Ok(None) };
+            last = Some(node);
+        }
+        let last = last.expect("a chain has a start or a source");
+        let Node { operator, written, .. } = &self.graph.nodes[last];
+        let message = match (place, operator.is_action()) {
+            (Place::Result, false) => {
+                "this chain does nothing until it ends in an action: add one, such as `.collect()`, \
+                 `.count()` or `.cache()`".to_owned()
+            }
+            (Place::Let | Place::Argument, true) => format!(
+                "`{}` is an action, and only the pipeline's result can end in one: move it there, or run \
+                 a second pipeline with its value",
+                written.name
+            ),
+            _ => return Ok(Some(last)),
+        };
+        Err(Error::new(end, message))
+    }
+
+    fn binding(&mut self, start: &Expr) -> Option<&mut Binding> {
+        let Expr::Path(path) = start else { return None };
+        let name = path.path.get_ident()?;
+        self.bindings.iter_mut().rfind(|binding| binding.name == *name)
+    }
+
+    fn start(&mut self, start: &Expr, place: Place) -> Result<Option<NodeId>, Error> {
+        if let Some(binding) = self.binding(start) {
+            binding.is_used = true;
+            return Ok(binding.node);
+        }
+        if let Expr::Reference(reference) = start {
+            return self.start(&reference.expr, place);
+        }
+        if !is_place(start) {
+            return Err(Error::new_spanned(
+                start,
+                if place == Place::Let { LET_NOT_A_CHAIN } else { NOT_A_CHAIN },
+            ));
+        }
+        let (code, span) = (start.to_token_stream().to_string(), ours(start.span()));
+        if let Some(&known) = self.cached.get(&code) {
+            return Ok(Some(known));
+        }
+        let rdd = self.hoist(quote_spanned!(span=> __rt::IsRdd::as_rdd(&#start)), span);
+        let written = Written {
+            name: "cached".to_owned(),
+            code: format!("{} (cached)", code.replace(' ', "")),
+            span,
+        };
+        let arguments = vec![("rdd", Argument::Tokens(rdd))];
+        let id = self.graph.add(Node {
+            operator: operators::get("_cached"),
+            inputs: Vec::new(),
+            arguments,
+            written,
+        });
+        self.graph.context.get_or_insert_with(
+            || quote_spanned!(span=> __rt::context_of(__rt::IsRdd::as_rdd(&#start))),
+        );
+        self.cached.insert(code, id);
+        Ok(Some(id))
+    }
+
+    /// The job runs on the first context. The others are only evaluated.
+    fn context(&mut self, expression: &Expr) {
+        let span = ours(expression.span());
+        let context = quote_spanned!(span=> __rt::context(&(#expression)));
+        match &self.graph.context {
+            None => self.graph.context = Some(context),
+            Some(first) if is_place(expression) && first.to_string() == context.to_string() => {}
+            Some(_) => _ = self.hoist(context, span),
+        }
+    }
+
+    fn hoist(&mut self, expression: TokenStream, span: Span) -> TokenStream {
+        let name = Ident::new(&format!("argument_{}", self.graph.hoisted.len() + 1), span);
+        self.graph.hoisted.push((name.clone(), expression));
+        name.into_token_stream()
+    }
+
+    fn call(
+        &mut self,
+        operator: &'static Operator,
+        call: ExprMethodCall,
+        input: Option<NodeId>,
+    ) -> Result<Option<NodeId>, Error> {
+        let written = Written {
+            name: operator.name.to_owned(),
+            code: code_of(&call),
+            span: ours(call.method.span()),
+        };
+        let mut node =
+            Node { operator, inputs: Vec::from_iter(input), arguments: Vec::new(), written };
+        if !self.arguments(&mut node, call)? {
+            return Ok(None);
+        }
+        let Kind::Alias(parts) = node.operator.kind else { return Ok(Some(self.graph.add(node))) };
+        let ids = parts.iter().map(|part| {
+            let part = operators::get(part);
+            let takes = |name| {
+                part.options.contains(name) || part.parameters.iter().any(|p| p.name() == *name)
+            };
+            let arguments =
+                node.arguments.iter().filter(|(name, _)| takes(name)).cloned().collect();
+            let id = self.graph.add(Node { operator: part, arguments, ..node.clone() });
+            node.inputs = vec![id];
+            id
+        });
+        Ok(ids.last())
+    }
+}
+
+fn operator_of(call: &ExprMethodCall) -> Result<&'static Operator, Error> {
+    let name = call.method.to_string();
+    operators::find(&name).ok_or_else(|| {
+        let fix = suggest::operator(&name)
+            .unwrap_or_else(|| "`rdd_runtime::manual::operators` lists them".to_owned());
+        Error::new(call.method.span(), format!("there is no operator `{name}`: {fix}"))
+    })
+}
+
+/// Whether evaluating it twice is the same as once.
+fn is_place(expression: &Expr) -> bool {
+    match expression {
+        Expr::Path(_) => true,
+        Expr::Field(field) => is_place(&field.base),
+        Expr::Index(index) => {
+            is_place(&index.expr) && matches!(*index.index, Expr::Lit(_) | Expr::Path(_))
+        }
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)) && is_place(&unary.expr),
+        Expr::Reference(reference) => is_place(&reference.expr),
+        Expr::Paren(paren) => is_place(&paren.expr),
+        Expr::Group(group) => is_place(&group.expr),
+        _ => false,
+    }
+}
+
+/// The call on one short line, for plans.
+fn code_of(call: &ExprMethodCall) -> String {
+    const LONGEST: usize = 72;
+    let arguments = call.paren_token.span.join().source_text().filter(|text| text.starts_with('('));
+    let arguments = arguments.unwrap_or_else(|| format!("({})", call.args.to_token_stream()));
+    let type_argument = call.turbofish.to_token_stream().to_string().replace(' ', "");
+    let code = format!(
+        "{}{type_argument}{}",
+        call.method,
+        arguments.split_whitespace().collect::<Vec<_>>().join(" ")
+    );
+    match code.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &code[..end]),
+        None => code,
+    }
+}

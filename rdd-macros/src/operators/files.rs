@@ -1,0 +1,5 @@
+//! The operators that read and write files.
+
+use super::Operator;
+
+pub(super) const FILES: &[Operator] = &[];
