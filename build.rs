@@ -14,9 +14,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let case: serde_json::Value = serde_json::from_str(line)?;
         let [name, setup, pipeline] =
             ["name", "setup", "pipeline"].map(|key| case[key].as_str().unwrap_or(""));
+        // JSON has no map whose keys are tuples.
+        let as_pairs = if case["compare"] == "map" { ".map(Vec::from_iter)" } else { "" };
         writeln!(
             tests,
-            "#[test] fn {name}() {{ check({line:?}, |sc| {{ {setup} pipeline! {{ {pipeline} }} }}); }}"
+            "#[test] fn {name}() {{ check({line:?}, |sc| {{ {setup} pipeline! {{ {pipeline} }}{as_pairs} }}); }}"
         )?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("spark_cases.rs"), tests)?)

@@ -37,11 +37,10 @@ fn compare(case: &str, sc: &RddContext, outcome: Result<Value, Error>) {
     let agrees = match case["compare"].as_str().unwrap() {
         "exact" => format!("{actual}") == format!("{expected}"),
         "approx" => is_close(&actual, expected),
-        "unordered" => multiset(&actual) == multiset(expected),
+        "unordered" | "map" => multiset(&actual) == multiset(expected),
         "unordered_within" => {
             list(&actual).iter().map(multiset).eq(list(expected).iter().map(multiset))
         }
-        "map" => multiset(&as_pairs(&actual)) == multiset(&with_text_keys(expected)),
         other => panic!("no comparison `{other}`"),
     };
     assert!(agrees, "on {sc:?}\n  got {actual}\nSpark {expected}");
@@ -56,16 +55,6 @@ fn multiset(value: &Value) -> Vec<String> {
     let mut items: Vec<String> = items.iter().map(Value::to_string).collect();
     items.sort();
     items
-}
-
-fn as_pairs(map: &Value) -> Value {
-    map.as_object().expect("a map").iter().map(|pair| json!(pair)).collect()
-}
-
-/// JSON writes every key of a map as text.
-fn with_text_keys(pairs: &Value) -> Value {
-    let text = |key: &Value| key.as_str().map_or_else(|| key.to_string(), str::to_owned);
-    list(pairs).iter().map(|pair| json!([text(&pair[0]), pair[1]])).collect()
 }
 
 fn is_close(actual: &Value, expected: &Value) -> bool {
