@@ -30,6 +30,8 @@ pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
 pub use crate::sink::numbers::{Measuring, Sketching, Summing};
 pub use crate::sink::take::Taking;
 pub use crate::source::collection::parallelize;
+pub use crate::source::file::lines::text_file;
+pub use crate::source::file::options::ReadOptions;
 pub use crate::source::range::range;
 pub use crate::source::rdd::{IsRdd, cached, context_of};
 

@@ -1,0 +1,5 @@
+//! Reading and writing files.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod text;
