@@ -25,6 +25,7 @@ pub mod __private;
 
 pub use error::{Error, ErrorKind};
 pub use exec::context::{ContextBuilder, RddContext};
+pub use exec::metrics::{JobMetrics, PartitionSizes, StageMetrics};
 pub use exec::plan::Plan;
 pub use partitioner::{HashPartitioner, Partitioner, RangePartitioner};
 pub use record::bounds::Data;

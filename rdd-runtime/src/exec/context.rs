@@ -1,18 +1,22 @@
 //! The threads, memory and hosts that pipelines run on.
 #![deny(missing_docs)]
 
+use std::collections::VecDeque;
 use std::fmt::{self, Debug, Display};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
+use parking_lot::Mutex;
 
 #[cfg(feature = "cluster")]
 use super::cluster::join_from_env;
 use super::crew::Crew;
 use super::group::{Alone, Group};
 use super::machine;
+use super::metrics::JobMetrics;
+use super::observer::Observer;
 use crate::error::{Error, Result};
 use crate::memory::budget::Budget;
 
@@ -30,6 +34,8 @@ pub(super) struct Shared {
     pub(super) crew: Crew,
     pub(super) budget: Arc<Budget>,
     pub(super) group: Arc<dyn Group>,
+    pub(super) observers: Vec<Box<dyn Observer>>,
+    pub(super) recent_jobs: Mutex<VecDeque<JobMetrics>>,
 }
 
 impl RddContext {
@@ -62,6 +68,17 @@ impl RddContext {
     /// How many processes run this program together: 1 on one machine.
     pub fn hosts(&self) -> usize {
         self.0.group.size()
+    }
+
+    /// The metrics of the job that ended last on this context, whether or not it failed.
+    pub fn last_job(&self) -> Option<JobMetrics> {
+        self.0.recent_jobs.lock().back().cloned()
+    }
+
+    /// The metrics of the last 100 jobs to end, oldest first. A pipeline inside another's closure
+    /// counts as part of that one.
+    pub fn recent_jobs(&self) -> Vec<JobMetrics> {
+        self.0.recent_jobs.lock().iter().cloned().collect()
     }
 }
 
@@ -126,7 +143,8 @@ impl ContextBuilder {
         let crew = Crew::new(budget.threads())?;
         let group =
             if variable("RDD_HOSTS").is_some() { join_from_env()? } else { Arc::new(Alone) };
-        Ok(RddContext(Arc::new(Shared { threads, crew, budget, group })))
+        let (observers, recent_jobs) = Default::default();
+        Ok(RddContext(Arc::new(Shared { threads, crew, budget, group, observers, recent_jobs })))
     }
 }
 

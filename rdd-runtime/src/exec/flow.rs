@@ -11,6 +11,7 @@ use super::sink::{Ports, Sink};
 use super::source::{Each, Lend, Source, Split};
 use super::task::{Pace, Task, run_stage};
 use crate::error::Result;
+use crate::memory::piece::{Piece, total_len};
 use crate::record::bounds::Data;
 use crate::record::heap_of;
 
@@ -24,6 +25,23 @@ pub struct Flow<'a, T> {
     pub(crate) is_coarse: bool,
     pub(crate) scale: Scale<T>,
     pub(crate) produce: Box<Produce<'a, T>>,
+}
+
+/// Stored records that one task will read. Their number is what shows a hot key in the metrics.
+pub(crate) trait Part {
+    fn records(&self) -> usize;
+}
+
+impl<T> Part for Vec<Piece<T>> {
+    fn records(&self) -> usize {
+        total_len(self)
+    }
+}
+
+impl<P: Part, Note> Part for (P, Note) {
+    fn records(&self) -> usize {
+        self.0.records()
+    }
 }
 
 pub fn side<'a, S: Source + 'a, T, F>(stage: usize, source: S, body: F) -> Flow<'a, T>
@@ -64,9 +82,9 @@ impl<'a, T> Flow<'a, T> {
     }
 
     /// A flow with a split for each part, which `produce` uses up. Parts come with their partitions.
-    pub(crate) fn of_parts<Part: Send + 'a>(
-        parts: impl IntoIterator<Item = (usize, Part)>,
-        produce: impl Fn(Part, &Task<'_>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a,
+    pub(crate) fn of_parts<P: Part + Send + 'a>(
+        parts: impl IntoIterator<Item = (usize, P)>,
+        produce: impl Fn(P, &Task<'_>, &mut Feed<'_, T>) -> Result<()> + Send + Sync + 'a,
     ) -> Self
     where
         T: Data,
@@ -74,8 +92,9 @@ impl<'a, T> Flow<'a, T> {
         let (splits, parts): (_, Vec<_>) =
             parts.into_iter().map(|(at, part)| (Split::of(at), Mutex::new(Some(part)))).unzip();
         Self::new(splits, move |split, task, out| {
-            let part = parts[split].lock().take();
-            produce(part.expect("a split is read once"), task, out)
+            let part = parts[split].lock().take().expect("a split is read once");
+            task.count_records(part.records());
+            produce(part, task, out)
         })
     }
 
@@ -106,7 +125,7 @@ impl<'a, T> Flow<'a, T> {
         let pace = if self.is_coarse { Pace::Coarse } else { port.pace() };
         run_stage(job, self.stage, &self.splits, pace, &|task| {
             let mut out = port.open(task)?;
-            task.splits.clone().try_for_each(|split| (self.produce)(split, task, &mut out))?;
+            task.each_split(|split| (self.produce)(split, task, &mut out))?;
             port.close(out, task)
         })?;
         drop(self);
@@ -128,9 +147,6 @@ impl<T> Source for Flow<'_, T> {
     }
 
     fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
-        self.read(split, task, &mut |items| {
-            task.count_records(items.len());
-            each(items.drain(..))
-        })
+        self.read(split, task, &mut |items| each(items.drain(..)))
     }
 }

@@ -12,7 +12,10 @@ use serde::de::DeserializeOwned;
 use super::context::RddContext;
 use super::crew::{self, Working};
 use super::group::{Alone, Group, Post};
+use super::meter::Meter;
+use super::observer::Work;
 use super::plan::Plan;
+use super::watch::Watch;
 use crate::error::{Error, ErrorKind, Result, catch};
 use crate::memory::budget::Budget;
 use crate::record::codec;
@@ -22,7 +25,7 @@ type Commit = Box<dyn FnOnce(&Job) -> Result<()> + Send>;
 
 pub struct Job {
     context: RddContext,
-    plan: &'static Plan,
+    meter: Arc<Meter>,
     /// A pipeline inside another's closure runs on the calling thread, on that host alone.
     is_nested: bool,
     parallelism: usize,
@@ -45,12 +48,15 @@ pub fn run<A, R>(
     let mut job = Job::new(context, plan);
     let _turn = job.take_turn()?;
     let _working = Working::begin();
+    let watch = Watch::begin(context, &job.meter);
     let outcome = catch(|| {
         job.begin()?;
         let result = stages(&job, arguments)?;
         job.commit().map(|()| result)
     });
-    outcome.map_err(|error| job.abandon(error))
+    let outcome = outcome.map_err(|error| job.abandon(error));
+    watch.end(context, &job.meter, outcome.as_ref().err());
+    outcome
 }
 
 /// Hosts pair their exchanges by order alone, so a process runs one job on a cluster at a time.
@@ -66,10 +72,12 @@ impl Drop for Turn {
 
 impl Job {
     fn new(context: &RddContext, plan: &'static Plan) -> Self {
+        let is_nested = crew::is_inside_job();
+        let is_listed = !is_nested && !plan.stages.is_empty();
         Self {
             context: context.clone(),
-            plan,
-            is_nested: crew::is_inside_job(),
+            meter: Arc::new(Meter::new(plan, &context.0.observers, is_listed)),
+            is_nested,
             parallelism: context.threads(),
             is_cancelled: AtomicBool::new(false),
             failure: Mutex::default(),
@@ -120,7 +128,11 @@ impl Job {
     }
 
     pub(crate) fn plan(&self) -> &'static Plan {
-        self.plan
+        self.meter.plan
+    }
+
+    pub(crate) fn meter(&self) -> &Meter {
+        &self.meter
     }
 
     pub(crate) fn budget(&self) -> &Arc<Budget> {
@@ -161,21 +173,43 @@ impl Job {
         if is_lost || self.is_cancelled.load(Relaxed) { Err(Error::stopped()) } else { Ok(()) }
     }
 
+    /// Names the next parallel step, for progress bars and reports.
+    pub(crate) fn step(&self, name: &'static str) -> &Self {
+        self.meter.name_step(name);
+        self
+    }
+
     /// Calls `task` for each number below `count`, starting them in order, on all threads.
     pub(crate) fn in_parallel(
         &self,
         count: usize,
         task: &(dyn Fn(usize) -> Result<()> + Sync),
     ) -> Result<()> {
+        let name = self.meter.begin_step(count);
+        self.share_out(count, &|number| {
+            self.meter.task(|| task(number), || Work::Step(name)).map(|()| self.meter.advance())
+        })
+    }
+
+    /// As [`Self::in_parallel`], for a caller that tells the meter of its tasks itself.
+    pub(super) fn share_out(
+        &self,
+        count: usize,
+        task: &(dyn Fn(usize) -> Result<()> + Sync),
+    ) -> Result<()> {
         let next = AtomicUsize::new(0);
         let helpers = if self.is_nested { 0 } else { count.saturating_sub(1) };
+        let span = tracing::Span::current();
         self.context.0.crew.run(helpers, &|| {
+            let _entered = span.enter();
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             for number in numbers.take_while(|&number| number < count) {
                 if let Err(error) = self.check().and_then(|()| catch(|| task(number))) {
-                    return self.fail_task(number, error);
+                    self.fail_task(number, error);
+                    break;
                 }
             }
+            self.meter.charge_thread();
         });
         self.check().map_err(|stop| self.first_failure().unwrap_or(stop))
     }
@@ -229,12 +263,22 @@ impl Job {
         produce: &mut dyn FnMut(&Post<'_>) -> Result<()>,
         consume: &mut (dyn FnMut(usize, Vec<u8>) -> Result<()> + Send),
     ) -> Result<()> {
-        let tag = hash(&(self.plan, self.exchanges.fetch_add(1, Relaxed)));
-        let outcome = self.group().exchange(
-            tag,
-            &mut |post| catch(|| produce(post)),
-            &mut |from, message| catch(|| consume(from, message)),
-        );
+        let tag = hash(&(self.plan(), self.exchanges.fetch_add(1, Relaxed)));
+        let mut counted = |post: &Post<'_>| {
+            produce(&|host, message| {
+                self.meter.count_sent(if host == self.rank() { 0 } else { message.len() });
+                post(host, message)
+            })
+        };
+        let exchange = || {
+            self.group().exchange(tag, &mut |post| catch(|| counted(post)), &mut |from, message| {
+                catch(|| consume(from, message)).inspect(|()| self.meter.charge_thread())
+            })
+        };
+        let outcome = match self.is_distributed() {
+            true => self.meter.task(exchange, || Work::Step("exchanging with other hosts")),
+            false => catch(exchange),
+        };
         outcome.inspect_err(|_| self.has_failed_everywhere.store(true, Relaxed))
     }
 

@@ -48,7 +48,7 @@ where
             }
             let mut writers = ports.open(task)?;
             let scanned = catch(|| {
-                task.splits.clone().try_for_each(|split| {
+                task.each_split(|split| {
                     source.scan(split, task, |batch| {
                         job.check()?;
                         body(batch, &mut writers, task)

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::slab::SlabPool;
+use super::usage::Usage;
 
 /// What a task may hold beyond the limit's reach, whatever the limit: a combining table, or one
 /// bucket. It is a constant because it shapes the order of results.
@@ -17,7 +18,6 @@ pub(crate) struct Budget {
     limit: usize,
     threads: usize,
     used: AtomicUsize,
-    peak: AtomicUsize,
     spill_dir: PathBuf,
     pub(super) slabs: SlabPool,
 }
@@ -25,8 +25,8 @@ pub(crate) struct Budget {
 impl Budget {
     pub(crate) fn new(limit: usize, threads: usize, spill_dir: PathBuf) -> Arc<Self> {
         let threads = threads.min((limit / (2 * WORKING_SET)).max(2));
-        let (used, peak, slabs) = Default::default();
-        Arc::new(Self { limit, threads, used, peak, spill_dir, slabs })
+        let (used, slabs) = Default::default();
+        Arc::new(Self { limit, threads, used, spill_dir, slabs })
     }
 
     pub(crate) fn limit(&self) -> usize {
@@ -47,9 +47,8 @@ impl Budget {
         &self.spill_dir
     }
 
-    /// The most that was held at once since the last call.
-    pub(crate) fn take_peak(&self) -> usize {
-        self.peak.swap(self.used.load(Relaxed), Relaxed)
+    pub(crate) fn used(&self) -> usize {
+        self.used.load(Relaxed)
     }
 
     /// Whether a writer that holds `held` bytes should spill them. One that holds little goes on,
@@ -92,9 +91,7 @@ impl Reservation {
         }
         self.bytes.fetch_add(bytes, Relaxed);
         let used = self.budget.used.fetch_add(bytes, Relaxed) + bytes;
-        if used > self.budget.peak.load(Relaxed) {
-            self.budget.peak.fetch_max(used, Relaxed);
-        }
+        Usage { peak: used, spilled: 0 }.add_to_thread();
     }
 
     pub(crate) fn resize(&mut self, bytes: usize) {

@@ -7,3 +7,4 @@ pub(crate) mod piece;
 pub(crate) mod scatter;
 pub(crate) mod slab;
 pub(crate) mod spill;
+pub(crate) mod usage;

@@ -4,12 +4,12 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use super::budget::Budget;
+use super::usage::Usage;
 use crate::error::{Error, Result};
 
 struct SpillFile {
@@ -43,29 +43,25 @@ pub(crate) struct Spiller {
     budget: Arc<Budget>,
     /// Files that no task is writing to. One whose extents are all gone is gone too.
     idle: Mutex<Vec<Weak<SpillFile>>>,
-    written: AtomicU64,
 }
 
 impl Spiller {
     pub(crate) fn new(budget: &Arc<Budget>) -> Self {
-        Self { budget: Arc::clone(budget), idle: Mutex::default(), written: AtomicU64::new(0) }
+        Self { budget: Arc::clone(budget), idle: Mutex::default() }
     }
 
     pub(crate) fn budget(&self) -> &Arc<Budget> {
         &self.budget
     }
 
-    pub(crate) fn bytes_written(&self) -> u64 {
-        self.written.load(Relaxed)
-    }
-
     /// Stores `bytes`, and gives an extent for each of the `lengths` that make them up.
     pub(crate) fn write(&self, bytes: &[u8], lengths: &[usize]) -> Result<Vec<Extent>> {
+        let _span = tracing::debug_span!("spill", bytes = bytes.len()).entered();
         let dir = self.budget.spill_dir();
         let (file, mut offset) =
             self.append(dir, bytes).map_err(|cause| Error::io("spill to", dir, cause))?;
         self.idle.lock().push(Arc::downgrade(&file));
-        self.written.fetch_add(bytes.len() as u64, Relaxed);
+        Usage { peak: 0, spilled: bytes.len() as u64 }.add_to_thread();
         let extent = |&len| {
             offset += len as u64;
             Extent { file: Arc::clone(&file), offset: offset - len as u64, len }

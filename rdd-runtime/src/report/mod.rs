@@ -1,3 +1,4 @@
 //! Shows plans and runs to people.
 
 mod explain;
+mod summary;

@@ -121,6 +121,7 @@ impl<'a, T: Data> Dealt<'a, T> {
         job.exchange(
             &mut |post| {
                 let runs = std::mem::take(&mut self.runs);
+                job.step("sending to other hosts");
                 kept = job.map_in_parallel(runs, |run| send(job, grid, run, to, post))?;
                 Ok(())
             },

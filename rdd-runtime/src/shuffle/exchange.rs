@@ -31,6 +31,8 @@ pub(crate) struct Exchange<'a, T> {
     pub(crate) grid: Grid,
     /// Whether items keep their partition. The route then only picks a bucket within it.
     pub(crate) stays: bool,
+    /// Whether items that stay are only stored for a shuffle that follows, as a sort's are.
+    pub(crate) moves_later: bool,
     pub(crate) pace: Pace,
     /// False for items that the job will return, which must end up in memory anyway.
     pub(crate) may_spill: bool,
@@ -49,6 +51,7 @@ impl<'a, T: Data + 'a> Exchange<'a, T> {
             job,
             grid,
             stays: false,
+            moves_later: false,
             pace: Pace::Coarse,
             may_spill: true,
             route: Box::new(route),
@@ -143,8 +146,8 @@ impl<T: Data> Consumer<T> for Dealer<'_, T> {
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
-        let Self { shared, mut scatter, position, .. } = *self;
-        let Exchange { grid, stays, may_spill, .. } = shared.exchange;
+        let Self { shared, mut scatter, position, cursor } = *self;
+        let Exchange { job, grid, stays, moves_later, may_spill, .. } = shared.exchange;
         let mut pieces =
             if may_spill { scatter.finish(&shared.spiller)? } else { scatter.take_pieces() };
         if stays {
@@ -152,6 +155,8 @@ impl<T: Data> Consumer<T> for Dealer<'_, T> {
                 .iter_mut()
                 .for_each(|(bucket, _)| *bucket += position.partition * grid.per_partition);
         }
+        let moved = pieces.iter().filter(|_| !stays || moves_later);
+        job.meter().count_output(cursor.dealt, moved.map(|(_, piece)| piece.weight).sum());
         shared.idle.lock().push(scatter);
         shared.runs.lock().push(Run { position, pieces });
         Ok(())

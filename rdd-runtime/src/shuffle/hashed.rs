@@ -6,6 +6,7 @@ use super::dealt::{Bucket, Grid};
 use super::exchange::{Dealing, Exchange, deal_checked};
 use crate::error::{Error, Result};
 use crate::exec::boundary::Boundary;
+use crate::exec::flow::Part;
 use crate::exec::job::Job;
 use crate::exec::scheme::Scheme;
 use crate::memory::budget::WORKING_SET;
@@ -93,6 +94,12 @@ pub(super) struct Cell<Q, V, W> {
 impl<Q, W> From<Bucket<(Q, W)>> for Cell<Q, (), W> {
     fn from(right: Bucket<(Q, W)>) -> Self {
         Self { left: Vec::new(), right }
+    }
+}
+
+impl<Q, V, W> Part for Cell<Q, V, W> {
+    fn records(&self) -> usize {
+        self.left.records() + self.right.records()
     }
 }
 

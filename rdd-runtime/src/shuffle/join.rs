@@ -154,6 +154,7 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
         let wanted = (rows >> 14).clamp(1, job.context().threads());
         let regions = (wanted..grid.buckets()).find(|count| grid.buckets() % count == 0);
         let per_region = grid.buckets() / regions.unwrap_or(grid.buckets());
+        job.step("building a join's table");
         let regions = job.map_in_parallel(buckets.chunks(per_region), |buckets| {
             let (mut region, mut batch, mut hashes) = (Matches::default(), Vec::new(), Vec::new());
             region.table.reserve(buckets.iter().map(|bucket| total_len(bucket)).sum());

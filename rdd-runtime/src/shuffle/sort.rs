@@ -41,7 +41,8 @@ impl<'a, T: 'a> Slot<Feed<'a, T>> {
         F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a,
     {
         let (input, partitions) = (&boundary.inputs[0], boundary.output.count);
-        let store = Exchange { pace: Pace::Coarse, ..Exchange::in_place(job, input) };
+        let store =
+            Exchange { pace: Pace::Coarse, moves_later: true, ..Exchange::in_place(job, input) };
         Ok(store
             .sink(input)
             .then(move |stored| sort(job, stored, partitions, ByKey { rank, ascending })))
@@ -87,7 +88,7 @@ fn sort<'a, T: Data + 'a>(
     let wanted =
         wanted.min((HEAVIEST_BUCKET / (size.weight / size.len.max(1)).max(1)).max(grid.buckets()));
     let stride = (size.len / wanted).max(1);
-    let samples = job.map_in_parallel(&stored.runs, |run| {
+    let samples = job.step("sampling for a sort").map_in_parallel(&stored.runs, |run| {
         sample(run.pieces.iter().map(|(_, piece)| piece), stride, run.position.seed(0))
     })?;
     let mut sample = job.all_gather(samples.into_iter().flatten().collect())?;
@@ -147,26 +148,30 @@ fn deal<'a, T: Data>(
         }
     }
     let (spiller, idle) = (Spiller::new(job.budget()), Mutex::new(Vec::new()));
-    let runs = job.map_in_parallel(parts, |(position, pieces, _)| {
-        let mut scatter =
-            idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
-        for piece in pieces {
-            job.check()?;
-            if let Some(range) =
-                piece.as_slice().and_then(|items| common_range(items, splitters, ranking))
-            {
-                scatter.adopt(range, piece);
-                continue;
+    let runs =
+        job.step("dealing into ranges").map_in_parallel(parts, |(position, pieces, _)| {
+            let mut scatter =
+                idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
+            for piece in pieces {
+                job.check()?;
+                if let Some(range) =
+                    piece.as_slice().and_then(|items| common_range(items, splitters, ranking))
+                {
+                    scatter.adopt(range, piece);
+                    continue;
+                }
+                scatter.extend(
+                    piece
+                        .load()?
+                        .into_iter()
+                        .map(|item| (splitters.range_of(&item, ranking), item)),
+                );
+                scatter.relieve(&spiller)?;
             }
-            scatter.extend(
-                piece.load()?.into_iter().map(|item| (splitters.range_of(&item, ranking), item)),
-            );
-            scatter.relieve(&spiller)?;
-        }
-        let pieces = scatter.finish(&spiller)?;
-        idle.lock().push(scatter);
-        Ok(Run { position, pieces })
-    })?;
+            let pieces = scatter.finish(&spiller)?;
+            idle.lock().push(scatter);
+            Ok(Run { position, pieces })
+        })?;
     Ok(Dealt::new(job, grid, runs))
 }
 

@@ -185,9 +185,9 @@ impl<'a, T: 'a> Slot<Feed<'a, T>> {
             let parts = in_splits(partitions).into_iter().map(|(at, pieces)| {
                 let first = next[at];
                 next[at] += total_len(&pieces) as u64;
-                (at, (first, pieces))
+                (at, (pieces, first))
             });
-            Ok(Flow::of_parts(parts, |(mut next, pieces), _, out| {
+            Ok(Flow::of_parts(parts, |(pieces, mut next), _, out| {
                 pieces.into_iter().try_for_each(|piece| {
                     out.put_all(piece.load()?.into_iter().map(|item| {
                         next += 1;
@@ -216,6 +216,7 @@ pub fn cartesian<'a, T: Data + 'a, U: Data + 'a>(
     let splits = (0..boundary.output.count).map(Split::of).collect();
     Ok(Flow::new(splits, move |index, task, out| {
         let (left, right) = (&left[index / right.len()], &right[index % right.len()]);
+        task.count_records(total_len(left) + total_len(right));
         // The right partition is read once for each left item, so decode it once if it is light.
         let decoded = light_and_decoded(right)?;
         let right = decoded.as_ref().unwrap_or(right);

@@ -36,8 +36,8 @@ fn collecting<'a, T: Data + 'a>(job: &'a Job, input: &Layout) -> Sink<'a, Feed<'
         let load = |run: Vec<Piece<T>>| {
             run.into_iter().map(Piece::load).collect::<Result<Vec<Chunk<T>>>>()
         };
-        chunk::concat(job.map_in_parallel(runs, load)?, |count, each| {
-            job.in_parallel(count, &|index| {
+        chunk::concat(job.step("loading the result").map_in_parallel(runs, load)?, |count, each| {
+            job.step("gathering the result").in_parallel(count, &|index| {
                 each(index);
                 Ok(())
             })

@@ -240,6 +240,7 @@ impl<'a> Slot<Feed<'a, f64>> {
 }
 
 fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histogram> {
+    job.step("finding a histogram's range");
     let ranges = job.map_in_parallel(pieces, |piece| piece.read(|block| Ok(Moments::of(block))))?;
     let mine = ranges.into_iter().flatten().reduce(Moments::merge);
     let all = job.all_gather(Vec::from_iter(mine))?.into_iter().reduce(Moments::merge);
@@ -250,7 +251,7 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
     let edges: Vec<f64> =
         (0..buckets).map(|at| min + at as f64 * span / buckets as f64).chain([max]).collect();
     let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
-    let counts = job.map_in_parallel(shares, |pieces| {
+    let counts = job.step("filling a histogram").map_in_parallel(shares, |pieces| {
         let mut counts = vec![0u64; buckets];
         for piece in pieces {
             piece.read(|block| {

@@ -51,7 +51,8 @@ where
         Ok((self.open)(position))
     }
 
-    fn close(&self, writer: W, position: Position, _: &Task<'_>) -> Result<()> {
+    fn close(&self, writer: W, position: Position, task: &Task<'_>) -> Result<()> {
+        task.job.meter().count_output(1, 0);
         let partial = (self.close)(writer);
         self.done.lock().push((position, partial));
         Ok(())

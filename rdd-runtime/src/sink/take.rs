@@ -72,6 +72,7 @@ impl<T: Send> Intake<Taking<T>> for Prefix<T> {
     fn close(&self, mut taking: Taking<T>, position: Position, task: &Task<'_>) -> Result<()> {
         task.deferred.get().inspect(|error| taking.give_up(error));
         taking.failure = taking.failure.map(|error| task.locate(error));
+        task.job.meter().count_output(taking.items.len(), 0);
         if taking.failure.is_some() || !taking.items.is_empty() {
             self.taken.lock().insert(position, taking);
         }

@@ -55,7 +55,7 @@ where
 }
 
 fn digest<T: Input>(job: &Job, items: &[T]) -> Result<u64> {
-    let digests = job.map_in_parallel(items.chunks(1 << 14), |items| {
+    let digests = job.step("comparing input").map_in_parallel(items.chunks(1 << 14), |items| {
         let mut bytes = Vec::new();
         codec::encode(items, &mut bytes).map(|()| hash(&bytes))
     })?;
