@@ -1,6 +1,7 @@
 //! One run of one pipeline: its parallel steps, its first failure, and its talk with other hosts.
 
 use std::fmt::Display;
+use std::hash::Hash;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -33,7 +34,8 @@ pub struct Job {
     /// The failure of the earliest task that has failed, so that reruns tend to report the same.
     failure: Mutex<Option<(usize, Error)>>,
     commits: Mutex<Vec<Commit>>,
-    exchanges: AtomicU64,
+    /// A digest of the job's course so far, which is the same on hosts that are in step.
+    course: AtomicU64,
     /// Whether the other hosts already know that the job has failed.
     has_failed_everywhere: AtomicBool,
 }
@@ -82,7 +84,7 @@ impl Job {
             is_cancelled: AtomicBool::new(false),
             failure: Mutex::default(),
             commits: Mutex::default(),
-            exchanges: AtomicU64::new(0),
+            course: AtomicU64::new(0),
             has_failed_everywhere: AtomicBool::new(false),
         }
     }
@@ -258,12 +260,20 @@ impl Job {
         !self.is_distributed() || self.host_of(partition) == self.rank()
     }
 
+    /// Makes the next exchange fail unless every host has noted the same `value`.
+    pub(crate) fn note(&self, value: impl Hash) {
+        if self.is_distributed() {
+            self.course.store(hash(&(self.course.load(Relaxed), value)), Relaxed);
+        }
+    }
+
     pub(crate) fn exchange(
         &self,
         produce: &mut dyn FnMut(&Post<'_>) -> Result<()>,
         consume: &mut (dyn FnMut(usize, Vec<u8>) -> Result<()> + Send),
     ) -> Result<()> {
-        let tag = hash(&(self.plan(), self.exchanges.fetch_add(1, Relaxed)));
+        self.note(self.plan());
+        let tag = self.course.load(Relaxed);
         let mut counted = |post: &Post<'_>| {
             produce(&|host, message| {
                 self.meter.count_sent(if host == self.rank() { 0 } else { message.len() });
@@ -299,6 +309,7 @@ impl Job {
         if !self.is_distributed() {
             return Ok(mine);
         }
+        codec::check_round_trip(&mine[..mine.len().min(1)])?;
         let mut bytes = Vec::new();
         codec::encode(&mine, &mut bytes)?;
         let mut all = Vec::new();
@@ -326,14 +337,17 @@ impl Job {
         what: impl Display,
         digest: impl FnOnce() -> Result<u64>,
     ) -> Result<()> {
+        let Some(other) = self.dissenter(digest)? else { return Ok(()) };
+        Err(Error::new(ErrorKind::Cluster, format_args!("hosts 0 and {other} differ in {what}")))
+    }
+
+    /// The first host whose `digest` is not that of host 0.
+    pub(crate) fn dissenter(&self, digest: impl FnOnce() -> Result<u64>) -> Result<Option<usize>> {
         if !self.is_distributed() {
-            return Ok(());
+            return Ok(None);
         }
         let digests = self.all_gather(vec![digest()?])?;
-        let Some(other) = digests.iter().position(|digest| *digest != digests[0]) else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorKind::Cluster, format_args!("hosts 0 and {other} differ in {what}")))
+        Ok(digests.iter().position(|digest| *digest != digests[0]))
     }
 }
 

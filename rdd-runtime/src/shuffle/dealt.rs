@@ -87,6 +87,7 @@ pub(crate) struct Size {
 
 impl<'a, T: Data> Dealt<'a, T> {
     pub(crate) fn new(job: &'a Job, grid: Grid, mut runs: Vec<Run<T>>) -> Self {
+        job.note((grid.partitions, grid.per_partition));
         runs.sort_unstable_by_key(|run| run.position);
         Self { job, grid, runs }
     }

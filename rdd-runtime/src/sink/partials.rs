@@ -19,6 +19,7 @@ pub(super) fn partials<'a, W, P: Data + 'a, Out>(
     close: impl Fn(W) -> P + Send + Sync + 'a,
     merge: impl FnOnce(std::vec::IntoIter<P>) -> Result<Out> + 'a,
 ) -> Sink<'a, W, Out> {
+    job.note(input.count);
     Sink::new(input, Partials { pace, open, close, done: Mutex::default() }, move |partials| {
         merge(in_source_order(job, std::mem::take(&mut partials.done.lock()))?.into_iter())
     })

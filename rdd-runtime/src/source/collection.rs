@@ -48,16 +48,18 @@ where
 {
     let items = collection.items();
     let slicing = Slicing::new(job, items.len() as u64, size_of::<C::Item>(), partitions)?;
-    job.agree("the input of `parallelize`", || {
-        digest(job, items).map(|items| hash(&(items, partitions)))
-    })?;
+    job.note(partitions);
+    // Equal items can differ as bytes, where they hold a hash table. The slower digest allows it.
+    if job.dissenter(|| digest(job, items, |block| Ok(hash(&block))))?.is_some() {
+        job.agree("the input of `parallelize`", || digest(job, items, codec::digest))?;
+    }
     Ok((slicing.layout(), collection.into_source(Slices(slicing))))
 }
 
-fn digest<T: Input>(job: &Job, items: &[T]) -> Result<u64> {
+fn digest<T: Input>(job: &Job, items: &[T], of_block: fn(&[u8]) -> Result<u64>) -> Result<u64> {
     let digests = job.step("comparing input").map_in_parallel(items.chunks(1 << 14), |items| {
         let mut bytes = Vec::new();
-        codec::encode(items, &mut bytes).map(|()| hash(&bytes))
+        codec::encode(items, &mut bytes).and_then(|()| of_block(&bytes))
     })?;
     Ok(hash(&digests))
 }

@@ -123,7 +123,7 @@ impl Cluster {
                 ErrorKind::Cluster,
                 format_args!(
                     "{first} and {odd} are running different pipelines, or the same one with \
-                     different arguments; every host must run the same ones in the same order"
+                     different partitions; every host must run the same ones in the same order"
                 ),
             ));
         }

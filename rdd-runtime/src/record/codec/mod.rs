@@ -95,6 +95,11 @@ fn decode_blocks<T: DeserializeOwned>(mut bytes: &[u8], out: &mut Vec<T>) -> Res
     Ok(())
 }
 
+/// A hash of one block that is the same whatever order its hash tables were in.
+pub(crate) fn digest(block: &[u8]) -> Result<u64> {
+    fingerprint(block).map_err(|fault| fault.0)
+}
+
 /// Fails if these items would not come back as they are.
 pub(crate) fn check_round_trip<T: Serialize + DeserializeOwned>(items: &[T]) -> Result<()> {
     let refuse = |fault: Fault| {
@@ -109,9 +114,7 @@ pub(crate) fn check_round_trip<T: Serialize + DeserializeOwned>(items: &[T]) -> 
     encode(items, &mut first)?;
     decode_blocks(&first, &mut copies).map_err(refuse)?;
     encode(&copies, &mut second)?;
-    if first == second
-        || fingerprint(&first).map_err(refuse)? == fingerprint(&second).map_err(refuse)?
-    {
+    if first == second || digest(&first)? == digest(&second)? {
         return Ok(());
     }
     Err(refuse(Fault::new("an item came back changed")))

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Runs test suites on three processes. Every process runs every test, in the same order.
+# Usage: tests/cluster/suites.sh [SUITE..]
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+(($#)) || set -- spark operators
+for suite in "$@"; do
+  # Built once, before three cargos ask for it.
+  cargo test --features cluster --test "$suite" --no-run
+  cargo run --quiet --package rdd-runtime --features cluster --bin rdd-local -- 3 \
+    cargo test --quiet --features cluster --test "$suite" -- --test-threads=1
+done
