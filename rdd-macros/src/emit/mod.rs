@@ -123,6 +123,18 @@ impl<'p> Emitter<'p> {
             &ends.iter().map(|end| self.writer(end).into_token_stream()).collect::<Vec<_>>(),
         );
         let body = quote_spanned!(span=> { #head { #body } __rt::Ok(()) });
+        // An inner loop could give a batch any number of items.
+        let is_flat = each
+            .root
+            .all()
+            .iter()
+            .all(|visit| !self.node(visit.node).operator.code.contains("for "));
+        let is_vectorized =
+            is_flat && ends.iter().all(|end| self.node(end.node).operator.has(Trait::Arithmetic));
+        let (inline, run) = match is_vectorized {
+            true => (quote!(#[inline(always)]), quote!(run_vectorized)),
+            false => (quote!(), quote!(run)),
+        };
         let label = Lifetime::new(&format!("'stage_{number}"), span);
 
         let writings: Vec<Writing> = ends.iter().filter_map(|end| self.writing(end.node)).collect();
@@ -161,9 +173,9 @@ impl<'p> Emitter<'p> {
         quote_spanned! {span=>
             #opening
             let #made = #label: {
-                let stage = __rt::stage(#number, #source, |#items, #writers: &mut #types, #task| #body)#coarse;
+                let stage = __rt::stage(#number, #source, #inline |#items, #writers: &mut #types, #task| #body)#coarse;
                 #(#sinks)*
-                stage.run(job, #ports)?;
+                stage.#run(job, #ports)?;
                 #made
             };
         }

@@ -1,7 +1,7 @@
 //! The operators that end a chain.
 
 use super::Parameter::{Function, InLoop, Value};
-use super::Trait::{Borrows, Observes, Takes, Tries, Whole};
+use super::Trait::{Arithmetic, Borrows, Observes, Takes, Tries, Whole};
 use super::narrow::{ON_ITEM, SAMPLING, SAMPLING_DEFAULTS};
 use super::wide::{COMBINING, FEED, ITEM, KEY, MERGE, PAIR};
 use super::{Kind, Operator, Parameter, TypeArgument, Writing};
@@ -49,7 +49,7 @@ pub(super) const ACTIONS: &[Operator] = &[
     action("cache", FEED, ITEM, PLAIN).is(&[Observes]),
     action("collect_as_map", FEED, PAIR, PLAIN),
     Operator::new("lookup", Kind::Alias(&["_with_key", "collect"])).takes(&[Value("key")]),
-    action("count", COUNTING, "#out.push(1);", PLAIN).is(&[Borrows]),
+    action("count", COUNTING, "#out.push(1);", PLAIN).is(&[Borrows, Arithmetic]),
     action("_add_counts", COUNTING, "#out.push(item);", "#slot.count(job, &#input)"),
     action("_count_unsorted", "rt::Unsorted<_>", ITEM, "#slot.count(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
     action("count_by_key", COMBINING, "#out.push(rt::shaped((rt::pair(item).0, 1u64), #walk));", PLAIN),
@@ -73,14 +73,14 @@ pub(super) const ACTIONS: &[Operator] = &[
     choosing("max_by_key", ITEM, MAX).takes(&[KEY]),
     choosing("_take_sorted", ITEM, "#slot.best(job, &#input, #n, #rank, #ascending)").setup(CHECK_SORT),
     choosing("_first_sorted", ITEM, "#slot.best_one(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
-    action("reduce", "rt::Reducing<_, _>", ITEM, "#slot.reduce(job, &#input, #merge)").takes(&[MERGE]),
+    action("reduce", "rt::Reducing<_, _>", ITEM, "#slot.reduce(job, &#input, #merge)").takes(&[MERGE]).is(&[Arithmetic]),
     action("fold", "rt::Reducing<_, _>", ITEM, "#slot.fold(job, &#input, #zero, #merge)")
         .takes(&[Value("zero"), MERGE])
-        .is(&[Observes, Whole]),
+        .is(&[Observes, Whole, Arithmetic]),
     action("aggregate", "rt::Aggregating<_, _, _>", ITEM, "#slot.aggregate(job, &#input, #zero, #add, #merge)")
         .takes(&[Value("zero"), Function("add", &["so_far", "item"]), MERGE])
-        .is(&[Observes, Whole]),
-    action("sum", "rt::Summing<_, #type>", ITEM, PLAIN).typed(TypeArgument::Optional).defaults(&[("type", "f64")]),
+        .is(&[Observes, Whole, Arithmetic]),
+    action("sum", "rt::Summing<_, #type>", ITEM, PLAIN).typed(TypeArgument::Optional).defaults(&[("type", "f64")]).is(&[Arithmetic]),
     measuring("stats"),
     measuring("mean"),
     measuring("variance"),

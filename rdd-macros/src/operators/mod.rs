@@ -121,6 +121,8 @@ pub(crate) enum Trait {
     Tries,
     /// Counts its items, so a partition must stay in one task.
     Draws,
+    /// An action whose state fits in registers, so that its loop may be vectorised.
+    Arithmetic,
 }
 
 impl Operator {

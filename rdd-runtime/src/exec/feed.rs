@@ -37,7 +37,7 @@ pub struct Feed<'a, T> {
 
 impl<'a, T> Feed<'a, T> {
     /// A batch's own bytes stay in the first-level cache, and what it points to in the second.
-    const BATCH_BYTES: usize = 8 << 10;
+    const BATCH_BYTES: usize = 16 << 10;
     const BATCH_HEAP: usize = 256 << 10;
 
     pub(crate) fn new(scale: Scale<T>, consumer: impl Consumer<T> + 'a) -> Self {
@@ -84,7 +84,7 @@ impl<'a, T> Feed<'a, T> {
     fn flush(&mut self) {
         let Some(last) = self.items.last() else { return };
         let heap = if needs_drop::<T>() { (self.scale)(last) } else { 0 };
-        let by_size = Self::BATCH_BYTES / size_of::<T>().max(8);
+        let by_size = Self::BATCH_BYTES / size_of::<T>().max(16);
         self.batch = (2 * self.batch).min(by_size).min(Self::BATCH_HEAP / heap.max(1)).max(1);
         if self.failure.is_none() {
             self.failure = self.consumer.consume(&mut self.items).err();

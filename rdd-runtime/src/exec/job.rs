@@ -350,11 +350,3 @@ impl Job {
         Ok(digests.iter().position(|digest| *digest != digests[0]))
     }
 }
-
-impl Drop for Job {
-    fn drop(&mut self) {
-        if !self.is_nested {
-            self.budget().trim();
-        }
-    }
-}

@@ -10,6 +10,7 @@ pub(crate) mod feed;
 pub(crate) mod flow;
 pub(crate) mod group;
 pub(crate) mod job;
+pub(crate) mod lanes;
 pub(crate) mod layout;
 mod machine;
 pub(crate) mod meter;

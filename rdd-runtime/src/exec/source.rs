@@ -2,6 +2,7 @@
 
 use super::task::Task;
 use crate::error::{Error, Result};
+use crate::memory::hints::prefetch;
 
 /// The smallest part of a source that a thread can read alone.
 ///
@@ -26,9 +27,51 @@ pub trait Batch: Iterator {
     fn reject(&mut self, error: Error) -> Result<()> {
         Err(error)
     }
+
+    /// The same items, from an iterator that does nothing to keep a loop from being vectorised.
+    #[inline(always)]
+    fn for_vectors(self) -> Self
+    where
+        Self: Sized,
+    {
+        self
+    }
 }
 
-impl<T> Batch for std::slice::Iter<'_, T> {}
+/// Items of a slice. A loop that does much for each item holds too few loads in flight for the
+/// processor to fetch ahead by itself.
+pub struct Stream<'a, T> {
+    items: std::slice::Iter<'a, T>,
+    prefetches: bool,
+}
+
+impl<'a, T> Stream<'a, T> {
+    #[inline(always)]
+    pub(crate) fn new(items: &'a [T]) -> Self {
+        Self { items: items.iter(), prefetches: true }
+    }
+}
+
+impl<'a, T> Iterator for Stream<'a, T> {
+    type Item = &'a T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a T> {
+        let item = self.items.next()?;
+        if self.prefetches {
+            prefetch(std::ptr::from_ref(item).wrapping_byte_add(4096));
+        }
+        Some(item)
+    }
+}
+
+impl<T> Batch for Stream<'_, T> {
+    #[inline(always)]
+    fn for_vectors(self) -> Self {
+        Self { prefetches: false, ..self }
+    }
+}
+
 impl<T> Batch for std::vec::Drain<'_, T> {}
 impl<T> Batch for crate::memory::chunk::IntoIter<T> {}
 

@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 
 use super::job::Job;
+use super::lanes::{Lanes, widest};
 use super::sink::{Ports, Slot};
-use super::source::{Lend, Source};
+use super::source::{Batch, Lend, Source};
 use super::task::{Pace, Task, run_stage};
 use crate::error::{Result, catch};
 
@@ -36,6 +37,26 @@ where
     /// The slot of the writer that `pick` points to. It is never called.
     pub fn slot<One>(&self, _pick: impl FnOnce(&W) -> &One) -> Slot<One> {
         Slot(PhantomData)
+    }
+
+    /// As [`Self::run`], for a loop that gives at most one item for each and ends in arithmetic.
+    pub fn run_vectorized(self, job: &Job, ports: impl Ports<Writers = W>) -> Result<()>
+    where
+        W: Lanes,
+    {
+        let Self { number, source, body, is_coarse, .. } = self;
+        let vectorized = stage(number, source, move |batch, writers: &mut W, task| {
+            widest(
+                #[inline(always)]
+                || {
+                    let mut lifted = writers.lift();
+                    let outcome = body(batch.for_vectors(), &mut lifted, task);
+                    writers.settle(lifted);
+                    outcome
+                },
+            )
+        });
+        Stage { is_coarse, ..vectorized }.run(job, ports)
     }
 
     pub fn run(self, job: &Job, ports: impl Ports<Writers = W>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use super::lookup::Lookup;
 use super::table::Table;
 
 /// A key's first value is in its entry, so a side with unique keys needs nothing else.
@@ -24,14 +25,22 @@ impl<K: Hash + Eq, W> Matches<K, W> {
     pub(crate) fn add_all(
         &mut self,
         rows: &mut Vec<(K, W)>,
-        hashes: &mut Vec<u64>,
+        lookup: &mut Lookup,
         keeps_repeats: bool,
-    ) {
-        self.table.visit(rows, hashes, |table, hash, found, (key, value)| match found {
-            Some(number) if keeps_repeats => self.further.push((number as u32, value)),
-            Some(_) => {}
-            None => _ = table.insert(hash, key, value),
-        });
+    ) where
+        K: Clone,
+        W: Clone,
+    {
+        self.table.add_all(
+            rows,
+            lookup,
+            |value| value,
+            |_, number, value| {
+                if keeps_repeats {
+                    self.further.push((number as u32, value));
+                }
+            },
+        );
     }
 
     /// Call this between adding and looking up.

@@ -7,14 +7,12 @@
 use std::hash::Hash;
 use std::mem::needs_drop;
 
+use super::lookup::Lookup;
 use crate::memory::hints::{prefetch, roomy_vec};
 use crate::record::hash::hash;
 
 const EMPTY: u32 = u32::MAX;
 const MOST_ENTRIES: usize = (1 << 24) - 1;
-
-/// How many items ahead a loop loads an entry. It loads the slot twice as far ahead.
-const LOOKAHEAD: usize = 12;
 
 pub(crate) struct Table<K, V> {
     slots: Vec<u32>,
@@ -90,29 +88,21 @@ impl<K, V> Table<K, V> {
         }
     }
 
-    /// Starts loading what the lookups soon after `hashes[now]` will read.
     #[inline(always)]
-    pub(crate) fn look_ahead<'t>(table_of: impl Fn(u64) -> &'t Self, hashes: &[u64], now: usize)
-    where
-        Self: 't,
-    {
-        let load_slot = |&hash: &u64| {
-            let table = table_of(hash);
-            prefetch(table.slots.as_ptr().wrapping_add(table.home(hash)));
-        };
-        let load_entry = |&hash: &u64| {
-            let table = table_of(hash);
-            let number = table.slots.get(table.home(hash)).map_or(0, |slot| slot ^ tag(hash));
-            let number =
-                std::hint::select_unpredictable((number as usize) < table.len(), number, 0);
-            prefetch(table.entries.as_ptr().wrapping_add(number as usize));
-        };
-        if now == 0 {
-            hashes.iter().take(2 * LOOKAHEAD).for_each(load_slot);
-            hashes.iter().take(LOOKAHEAD).for_each(load_entry);
-        }
-        hashes.get(now + 2 * LOOKAHEAD).map(load_slot);
-        hashes.get(now + LOOKAHEAD).map(load_entry);
+    pub(super) fn prefetch_slot(&self, hash: u64) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
+    }
+
+    /// Reads one slot of a hash's probe sequence, and starts loading its entry. Gives a number that
+    /// is below `len` if the tag matches, and whether the search goes on.
+    #[inline(always)]
+    pub(super) fn probe(&self, hash: u64, distance: u64) -> (u32, bool) {
+        let slot = *self.slots.get(self.home(hash.wrapping_add(distance))).unwrap_or(&EMPTY);
+        let number = slot ^ tag(hash);
+        let is_candidate = (number as usize) < self.len();
+        let entry = std::hint::select_unpredictable(is_candidate, number, 0);
+        prefetch(self.entries.as_ptr().wrapping_add(entry as usize));
+        (number, !is_candidate & (slot != EMPTY))
     }
 
     /// Replaces an entry's value. If `change` panics, the table is fit only to be dropped.
@@ -191,40 +181,55 @@ impl<K: Hash + Eq, V> Table<K, V> {
         }
     }
 
-    /// Calls `each` with every item, its hash, and its key's entry if there is one.
+    /// Calls `known` for each item whose key has an entry by then, and makes an entry from each
+    /// other one. Entries are made in order, and one key's items are met in order.
     #[inline(always)]
-    pub(crate) fn visit<X>(
+    pub(crate) fn add_all<X: Clone>(
         &mut self,
         items: &mut Vec<(K, X)>,
-        hashes: &mut Vec<u64>,
-        mut each: impl FnMut(&mut Self, u64, Option<usize>, (K, X)),
-    ) {
-        hashes.clear();
-        hashes.extend(items.iter().map(|item| hash(&item.0)));
-        let is_large = self.is_large();
-        for (now, (item, &hash)) in items.drain(..).zip(&*hashes).enumerate() {
-            if is_large {
-                Self::look_ahead(|_| self, hashes, now);
+        lookup: &mut Lookup,
+        start: impl Fn(X) -> V,
+        mut known: impl FnMut(&mut Self, usize, X),
+    ) where
+        K: Clone,
+    {
+        lookup.run(items, |_| &*self);
+        if needs_drop::<(K, X)>() {
+            for ((key, item), (hash, found)) in items.drain(..).zip(lookup.all()) {
+                match found.or_else(|| self.find(hash, |held| *held == key)) {
+                    Some(number) => known(self, number, item),
+                    None => _ = self.insert(hash, key, start(item)),
+                }
             }
-            let found = self.find(hash, |key| *key == item.0);
-            each(self, hash, found, item);
+            return;
         }
+        // Items that are free to copy are taken out of turn, so that each loop goes one way.
+        for ((_, item), _, number) in lookup.select(items, |is_found, _| is_found) {
+            known(self, number, item.clone());
+        }
+        for ((key, item), hash, _) in lookup.select(items, |is_found, _| !is_found) {
+            match self.find(hash, |held| held == key) {
+                Some(number) => known(self, number, item.clone()),
+                None => _ = self.insert(hash, key.clone(), start(item.clone())),
+            }
+        }
+        items.clear();
     }
 
     /// Starts an entry for each new key, and adds to the entry of each known one.
     #[inline(never)]
-    pub(crate) fn upsert_all<X>(
+    pub(crate) fn upsert_all<X: Clone>(
         &mut self,
         items: &mut Vec<(K, X)>,
-        hashes: &mut Vec<u64>,
+        lookup: &mut Lookup,
         start: impl Fn(X) -> V,
         add: impl Fn(V, X) -> V,
     ) where
+        K: Clone,
         V: Clone,
     {
-        self.visit(items, hashes, |table, hash, found, (key, item)| match found {
-            Some(number) => table.update(number, |value| add(value, item)),
-            None => _ = table.insert(hash, key, start(item)),
+        self.add_all(items, lookup, start, |table, number, item| {
+            table.update(number, |value| add(value, item));
         });
     }
 }

@@ -62,9 +62,9 @@ impl Budget {
         self.used.load(Relaxed) <= self.limit / 4 * 3
     }
 
-    /// Gives back the free slabs that an idle context should not hold.
-    pub(crate) fn trim(&self) {
-        self.slabs.trim((self.limit / 16).min(64 << 20));
+    /// The most that free slabs may take. They are not counted as used.
+    pub(super) fn most_idle(&self) -> usize {
+        (self.limit / 8).min(self.limit.saturating_sub(self.used.load(Relaxed)))
     }
 }
 

@@ -7,7 +7,9 @@
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -52,13 +54,54 @@ impl Drop for Block {
     }
 }
 
-/// Free full-size slabs.
+/// Free full-size slabs. The next job of a loop takes them, and those that nothing takes for a
+/// second go back to the system, as a general allocator's do.
 #[derive(Default)]
-pub(super) struct SlabPool(Mutex<Vec<Block>>);
+pub(super) struct SlabPool(Mutex<Free>);
+
+#[derive(Default)]
+struct Free {
+    blocks: Vec<Block>,
+    /// How many, from the first, have not been taken since the sweeper last came.
+    stale: usize,
+    has_sweeper: bool,
+}
 
 impl SlabPool {
-    pub(super) fn trim(&self, bytes: usize) {
-        self.0.lock().truncate(bytes / HUGE_PAGE);
+    fn take(&self) -> Option<Block> {
+        let mut free = self.0.lock();
+        let block = free.blocks.pop();
+        free.stale = free.stale.min(free.blocks.len());
+        block
+    }
+
+    fn give(budget: &Arc<Budget>, block: Block) {
+        let mut free = budget.slabs.0.lock();
+        if free.blocks.len() * HUGE_PAGE >= budget.most_idle() {
+            return;
+        }
+        if !free.has_sweeper {
+            let budget = Arc::downgrade(budget);
+            let sweeper = thread::Builder::new().name("rdd-sweeper".to_owned());
+            free.has_sweeper = sweeper.spawn(move || Self::sweep(&budget)).is_ok();
+        }
+        free.blocks.push(block);
+    }
+
+    fn sweep(budget: &Weak<Budget>) {
+        loop {
+            thread::sleep(Duration::from_secs(1));
+            let Some(budget) = budget.upgrade() else { return };
+            let mut free = budget.slabs.0.lock();
+            let stale = free.stale;
+            let _unused: Vec<Block> = free.blocks.drain(..stale).collect();
+            (free.stale, free.has_sweeper) = (free.blocks.len(), !free.blocks.is_empty());
+            let is_done = !free.has_sweeper;
+            drop(free);
+            if is_done {
+                return;
+            }
+        }
     }
 }
 
@@ -75,8 +118,7 @@ impl Slab {
             Layout::array::<T>(items).expect("a slab is far smaller than the address space");
         let is_full_size = (HUGE_PAGE / 2..=HUGE_PAGE).contains(&wanted.size());
         let block = if is_full_size && wanted.align() <= HUGE_PAGE {
-            let free = budget.slabs.0.lock().pop();
-            free.unwrap_or_else(|| Block::new(FULL_SIZE))
+            budget.slabs.take().unwrap_or_else(|| Block::new(FULL_SIZE))
         } else {
             Block::new(wanted)
         };
@@ -104,9 +146,11 @@ impl Slab {
 
 impl Drop for Slab {
     fn drop(&mut self) {
-        if let Some(reservation) = &self.reservation {
-            let reusable = self.block.take_if(|block| block.layout == FULL_SIZE);
-            reservation.budget().slabs.0.lock().extend(reusable);
+        if let Some(reservation) = &mut self.reservation
+            && let Some(block) = self.block.take_if(|block| block.layout == FULL_SIZE)
+        {
+            reservation.resize(0);
+            SlabPool::give(reservation.budget(), block);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::quality::{FixedState, FoldHasher};
+use foldhash::fast::{FixedState, FoldHasher};
 
 use super::short::Short;
 

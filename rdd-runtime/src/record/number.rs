@@ -21,6 +21,14 @@ pub struct Total {
     high: i128,
 }
 
+/// The exact sum of fewer than 2^32 integers of up to 64 bits, in a form that vectorises.
+#[derive(Clone, Copy, Default)]
+pub struct Subtotal {
+    wrapped: u64,
+    /// The sum of each integer's bits above the lowest 32.
+    upper: u64,
+}
+
 impl Total {
     pub(crate) fn merge(self, other: Self) -> Self {
         Self {
@@ -52,11 +60,15 @@ pub trait SumOf<T>: Sized {
     /// Whether the sum is the same however the items are grouped.
     const EXACT: bool;
 
-    fn add(total: &mut Total, item: T);
+    fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T);
+    fn settle(_total: &mut Total, _subtotal: Subtotal) {}
     fn finish(total: Total) -> Option<Self>;
 }
 
 pub trait Integer: Copy {
+    const IS_WIDE: bool;
+    const IS_SIGNED: bool;
+
     /// The low and the high part, as [`Total`] keeps them.
     fn halves(self) -> (i128, i128);
 }
@@ -75,7 +87,7 @@ macro_rules! floats {
             const EXACT: bool = false;
 
             #[inline(always)]
-            fn add(total: &mut Total, item: T) {
+            fn add(total: &mut Total, _: Option<&mut Subtotal>, item: T) {
                 total.float += item.to_f64();
             }
 
@@ -96,6 +108,9 @@ macro_rules! integers {
         }
 
         impl Integer for $type {
+            const IS_WIDE: bool = Self::BITS > 64;
+            const IS_SIGNED: bool = Self::MIN != 0;
+
             #[inline(always)]
             fn halves(self) -> (i128, i128) {
                 match Self::BITS {
@@ -110,10 +125,22 @@ macro_rules! integers {
             const EXACT: bool = true;
 
             #[inline(always)]
-            fn add(total: &mut Total, item: T) {
+            fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T) {
                 let (low, high) = item.halves();
-                total.low += low;
-                total.high += high;
+                if let Some(subtotal) = subtotal.filter(|_| !T::IS_WIDE) {
+                    subtotal.wrapped = subtotal.wrapped.wrapping_add(low as u64);
+                    subtotal.upper = subtotal.upper.wrapping_add((low >> 32) as u64);
+                } else {
+                    total.low += low;
+                    total.high += high;
+                }
+            }
+
+            #[inline(always)]
+            fn settle(total: &mut Total, Subtotal { wrapped, upper }: Subtotal) {
+                let lower = wrapped.wrapping_sub(upper << 32);
+                let upper = if T::IS_SIGNED { i128::from(upper as i64) } else { upper.into() };
+                total.low += (upper << 32) + i128::from(lower);
             }
 
             fn finish(total: Total) -> Option<Self> {

@@ -18,6 +18,7 @@ use crate::exec::feed::Feed;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
 use crate::exec::sink::Sink;
+use crate::kernel::lookup::Lookup;
 use crate::kernel::table::Table;
 use crate::memory::budget::{Reservation, WORKING_SET};
 use crate::record::bounds::{Data, Hashable};
@@ -29,7 +30,7 @@ use crate::record::shape::{Own, Same, Shaped};
 const MOST_KEYS: usize = 1 << 20;
 /// A table of this many keys is judged by how often the keys after its first half were known.
 const TRIAL_KEYS: usize = 1 << 16;
-const BATCH: usize = 512;
+const BATCH: usize = 1024;
 /// While items pass uncombined, one key in this many is still counted.
 const WATCHED: u64 = 256;
 
@@ -46,7 +47,7 @@ pub struct Combining<'a, K, I, V, G: Aggregator<V>> {
     aggregator: Arc<G>,
     /// Items that wait for the large table, or to be passed on.
     queue: Vec<(Key<K, I>, V)>,
-    hashes: Vec<u64>,
+    lookup: Lookup,
     /// What the table's first `weighed` entries pointed to when they were weighed.
     heap: usize,
     weighed: usize,
@@ -145,7 +146,7 @@ where
         let aggregator = &*self.aggregator;
         self.table.upsert_all(
             &mut self.queue,
-            &mut self.hashes,
+            &mut self.lookup,
             |value| aggregator.start(value),
             |partial, value| aggregator.add(partial, value),
         );
@@ -244,7 +245,7 @@ where
             table: Table::default(),
             aggregator: Arc::clone(&shared),
             queue: Vec::new(),
-            hashes: Vec::new(),
+            lookup: Lookup::default(),
             heap: 0,
             weighed: 0,
             gained: 0,
@@ -262,11 +263,11 @@ where
     );
     combining.then(move |dealt| {
         let buckets = dealt.grid.occupied(dealt.deliver(To::Owner)?, Vec::is_empty);
-        let scratch = Scratch::<(Table<_, _>, Vec<_>, Vec<_>)>::default();
+        let scratch = Scratch::<(Table<_, _>, Vec<_>, Lookup)>::default();
         Ok(Flow::of_parts(buckets, move |bucket, _, out| {
             Cell::from(bucket).refine(job, Held::Right, &mut |cell| {
-                scratch.with(|(table, batch, hashes)| {
-                    merge_bucket(job, &*aggregator, cell.right, table, batch, hashes)?;
+                scratch.with(|(table, batch, lookup)| {
+                    merge_bucket(job, &*aggregator, cell.right, table, batch, lookup)?;
                     emit(&aggregator, table.drain(), out)
                 })
             })
@@ -280,11 +281,11 @@ fn merge_bucket<Q: Stored, V, G: Aggregator<V, Sent: Data, Merged: Clone>>(
     bucket: super::dealt::Bucket<(Q, G::Sent)>,
     table: &mut Table<Q, G::Merged>,
     batch: &mut Vec<(Q, G::Sent)>,
-    hashes: &mut Vec<u64>,
+    lookup: &mut Lookup,
 ) -> Result<()> {
     each_batch(job, bucket, batch, |batch| {
         let merge = |merged, sent| aggregator.merge(merged, sent);
-        table.upsert_all(batch, hashes, |sent| aggregator.receive(sent), merge);
+        table.upsert_all(batch, lookup, |sent| aggregator.receive(sent), merge);
         Ok(())
     })
 }

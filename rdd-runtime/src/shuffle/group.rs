@@ -9,6 +9,7 @@ use crate::exec::feed::KeyedFeed;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
 use crate::exec::sink::{Sink, Slot};
+use crate::kernel::lookup::Lookup;
 use crate::kernel::table::Table;
 use crate::record::bounds::{Data, Hashable};
 use crate::record::key::{Inline, Key, Stored};
@@ -91,24 +92,26 @@ struct Numbered<Q, V> {
     values: Vec<(u32, V)>,
     sizes: Vec<usize>,
     batch: Vec<(Q, V)>,
-    hashes: Vec<u64>,
+    lookup: Lookup,
 }
 
 impl<Q, V> Default for Numbered<Q, V> {
     fn default() -> Self {
-        Self { values: Vec::new(), sizes: Vec::new(), batch: Vec::new(), hashes: Vec::new() }
+        Self { values: Vec::new(), sizes: Vec::new(), batch: Vec::new(), lookup: Lookup::default() }
     }
 }
 
 impl<Q: Stored, V: Data> Numbered<Q, V> {
     fn read(&mut self, job: &Job, bucket: Bucket<(Q, V)>, keys: &mut Table<Q, ()>) -> Result<()> {
         each_batch(job, bucket, &mut self.batch, |batch| {
+            self.lookup.run(batch, |_| &*keys);
             self.sizes.resize(keys.len() + batch.len(), 0);
-            keys.visit(batch, &mut self.hashes, |keys, hash, found, (key, value)| {
+            for ((key, value), (hash, found)) in batch.drain(..).zip(self.lookup.all()) {
+                let found = found.or_else(|| keys.find(hash, |held| *held == key));
                 let number = found.unwrap_or_else(|| keys.insert(hash, key, ()));
                 self.sizes[number] += 1;
                 self.values.push((number as u32, value));
-            });
+            }
             self.sizes.truncate(keys.len());
             Ok(())
         })

@@ -17,6 +17,7 @@ use crate::exec::boundary::Boundary;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
 use crate::exec::source::Split;
+use crate::kernel::lookup::Lookup;
 use crate::kernel::matches::Matches;
 use crate::memory::budget::{Reservation, WORKING_SET};
 use crate::memory::piece::total_len;
@@ -156,14 +157,15 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
         let per_region = grid.buckets() / regions.unwrap_or(grid.buckets());
         job.step("building a join's table");
         let regions = job.map_in_parallel(buckets.chunks(per_region), |buckets| {
-            let (mut region, mut batch, mut hashes) = (Matches::default(), Vec::new(), Vec::new());
+            let (mut region, mut batch, mut lookup) =
+                (Matches::default(), Vec::new(), Lookup::default());
             region.table.reserve(buckets.iter().map(|bucket| total_len(bucket)).sum());
             for piece in buckets.iter().flatten() {
                 piece.read(|rows| {
                     batch.extend_from_slice(rows);
                     Ok(())
                 })?;
-                region.add_all(&mut batch, &mut hashes, keeps_repeats);
+                region.add_all(&mut batch, &mut lookup, keeps_repeats);
             }
             region.seal();
             Ok(region)
@@ -183,9 +185,9 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
         let (splits, is_coarse) =
             (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
         let joined = Flow::new(splits, move |split, task, out| {
-            let (table, mut hashes) = (&self, Vec::new());
+            let (table, mut lookup) = (&self, Lookup::default());
             streamed.read(split, task, &mut |rows| {
-                probe::<Q, V, W, J>(&table.regions, rows, &mut hashes, &mut [], out)
+                probe::<Q, V, W, J>(&table.regions, rows, &mut lookup, &mut [], out)
             })
         });
         Flow { is_coarse, ..joined }
@@ -198,22 +200,22 @@ fn by_bucket<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V, 
     left: Vec<Bucket<(Q, V)>>,
     right: Vec<Bucket<(Q, W)>>,
 ) -> Flow<'a, J::Row> {
-    let scratch = Scratch::<(Matches<Q, W>, Vec<_>, Vec<_>, Vec<u64>, Vec<bool>)>::default();
+    let scratch = Scratch::<(Matches<Q, W>, Vec<_>, Vec<_>, Lookup, Vec<bool>)>::default();
     let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
     Flow::of_parts(Cell::pair_up(grid, left, right), move |cell, _, out| {
         cell.refine(job, Held::Right, &mut |cell| {
             if keeps_repeats && cell.weight(Held::Right) > HEAVIEST_BUCKET {
                 return join_heavy::<Q, V, W, J>(cell.left, &cell.right, out);
             }
-            scratch.with(|(table, left_batch, right_batch, hashes, is_matched)| {
+            scratch.with(|(table, left_batch, right_batch, lookup, is_matched)| {
                 each_batch(job, cell.right, right_batch, |rows| {
-                    table.add_all(rows, hashes, keeps_repeats);
+                    table.add_all(rows, lookup, keeps_repeats);
                     Ok(())
                 })?;
                 table.seal();
-                is_matched.resize(table.table.len(), false);
+                is_matched.resize(table.table.len() + 1, false);
                 each_batch(job, cell.left, left_batch, |rows| {
-                    probe::<Q, V, W, J>(std::slice::from_ref(table), rows, hashes, is_matched, out)
+                    probe::<Q, V, W, J>(std::slice::from_ref(table), rows, lookup, is_matched, out)
                 })?;
                 if J::LONE_RIGHT {
                     lone_right::<Q, V, W, J>(table, is_matched, out)?;

@@ -1,14 +1,15 @@
 //! Which rows each kind of join gives, and the probe loop that gives them.
 
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 
 use super::dealt::Bucket;
 use crate::error::Result;
 use crate::exec::feed::Feed;
+use crate::kernel::lookup::Lookup;
 use crate::kernel::matches::Matches;
-use crate::kernel::table::Table;
 use crate::record::bounds::Data;
-use crate::record::hash::{hash, spread};
+use crate::record::hash::spread;
 use crate::record::key::Stored;
 
 /// What a left row gives where the right side has its key.
@@ -91,25 +92,43 @@ fn put<Q: Stored, V, W, J: Kind<Q::Key, V, W>>(
 }
 
 /// Joins a batch of left rows with `regions`, which split the right side by hash. `is_matched`
-/// has a flag for each entry, if the kind needs them. Such a kind has only one region.
+/// has a flag for each entry and one to spare, if the kind needs them. Such a kind has one region.
 #[inline(never)]
 pub(super) fn probe<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
     regions: &[Matches<Q, W>],
     rows: &mut Vec<(Q, V)>,
-    hashes: &mut Vec<u64>,
+    lookup: &mut Lookup,
     is_matched: &mut [bool],
     out: &mut Feed<'_, J::Row>,
 ) -> Result<()> {
-    hashes.clear();
-    hashes.extend(rows.iter().map(|row| hash(&row.0)));
     let region_of = |hash| &regions[spread(hash, regions.len())];
-    let is_large = regions.len() > 1 || regions[0].table.is_large();
-    for (now, ((key, value), &hash)) in rows.drain(..).zip(&*hashes).enumerate() {
-        if is_large {
-            Table::look_ahead(|hash| &region_of(hash).table, hashes, now);
-        }
+    match regions {
+        [only] => lookup.run(rows, |_| &only.table),
+        _ => lookup.run(rows, |hash| &region_of(hash).table),
+    }
+    // Where rows are free to copy and each gives at most one, they are picked without a branch.
+    let keeps_one_sort = !J::LONE_RIGHT && J::LONE_LEFT == (J::ON_MATCH == OnMatch::Nothing);
+    if keeps_one_sort && !needs_drop::<(Q, V)>() && regions.iter().all(Matches::is_unique) {
+        let spare = is_matched.len().wrapping_sub(1);
+        let kept = lookup.select(rows, |is_found, number| match J::ON_MATCH {
+            OnMatch::EveryPair => is_found,
+            OnMatch::Nothing => !is_found,
+            OnMatch::Once => {
+                is_found & !std::mem::replace(&mut is_matched[number.min(spare)], true)
+            }
+        });
+        out.put_all(kept.map(|((key, value), hash, number)| {
+            let right = (J::ON_MATCH == OnMatch::EveryPair)
+                .then(|| region_of(hash).table.entries()[number].1.clone());
+            J::row(key.clone().restore(), Some(value.clone()), right)
+                .expect("this kind keeps the row")
+        }))?;
+        rows.clear();
+        return Ok(());
+    }
+    for ((key, value), (hash, found)) in rows.drain(..).zip(lookup.all()) {
         let region = region_of(hash);
-        let Some(number) = region.table.find(hash, |held| *held == key) else {
+        let Some(number) = found else {
             if J::LONE_LEFT {
                 put::<Q, V, W, J>(out, key, Some(value), None);
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::partials::partials;
 use crate::error::Result;
 use crate::exec::job::Job;
+use crate::exec::lanes::Lanes;
 use crate::exec::layout::Layout;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
@@ -19,6 +20,18 @@ impl Counting {
     #[inline(always)]
     pub fn push(&mut self, items: u64) {
         self.0 += items;
+    }
+}
+
+impl Lanes for Counting {
+    #[inline(always)]
+    fn lift(&mut self) -> Self {
+        Self(self.0)
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, lifted: Self) {
+        *self = lifted;
     }
 }
 
@@ -73,6 +86,18 @@ impl<T> Slot<Unsorted<T>> {
 pub struct Reducing<T, F> {
     so_far: Option<T>,
     merge: Arc<F>,
+}
+
+impl<T, F> Lanes for Reducing<T, F> {
+    #[inline(always)]
+    fn lift(&mut self) -> Self {
+        Self { so_far: self.so_far.take(), merge: Arc::clone(&self.merge) }
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, lifted: Self) {
+        self.so_far = lifted.so_far;
+    }
 }
 
 impl<T, F: Fn(T, T) -> T> Reducing<T, F> {
@@ -136,6 +161,18 @@ pub struct Aggregating<T, U, F> {
     so_far: Option<U>,
     add: Arc<F>,
     items: PhantomData<fn(T)>,
+}
+
+impl<T, U, F> Lanes for Aggregating<T, U, F> {
+    #[inline(always)]
+    fn lift(&mut self) -> Self {
+        Self { so_far: self.so_far.take(), add: Arc::clone(&self.add), items: PhantomData }
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, lifted: Self) {
+        self.so_far = lifted.so_far;
+    }
 }
 
 impl<T, U, F: Fn(U, T) -> U> Aggregating<T, U, F> {

@@ -9,6 +9,7 @@ use super::partials::partials;
 use crate::error::{Error, Result};
 use crate::exec::feed::Feed;
 use crate::exec::job::Job;
+use crate::exec::lanes::Lanes;
 use crate::exec::layout::Layout;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
@@ -16,17 +17,30 @@ use crate::kernel::sketch::Sketch;
 use crate::memory::piece::Piece;
 use crate::record::bounds::Hashable;
 use crate::record::hash::hash;
-use crate::record::number::{Number, SumOf, Total};
+use crate::record::number::{Number, Subtotal, SumOf, Total};
 use crate::record::scalar::Scalar;
 use crate::record::shape::{Own, Shaped};
 use crate::shuffle::exchange::Exchange;
 
-pub struct Summing<T, Sum>(Total, PhantomData<fn(T) -> Sum>);
+pub struct Summing<T, Sum>(Total, Option<Subtotal>, PhantomData<fn(T) -> Sum>);
+
+impl<T, Sum: SumOf<T>> Lanes for Summing<T, Sum> {
+    #[inline(always)]
+    fn lift(&mut self) -> Self {
+        Self(self.0, Some(Subtotal::default()), PhantomData)
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, lifted: Self) {
+        self.0 = lifted.0;
+        Sum::settle(&mut self.0, lifted.1.unwrap_or_default());
+    }
+}
 
 impl<T, Sum: SumOf<T>> Summing<T, Sum> {
     #[inline(always)]
     pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, item: Shaped<Item, S>) {
-        Sum::add(&mut self.0, item.own());
+        Sum::add(&mut self.0, self.1.as_mut(), item.own());
     }
 }
 
@@ -42,7 +56,7 @@ impl<T, Sum> Slot<Summing<T, Sum>> {
             job,
             input,
             pace,
-            |_| Summing(Total::default(), PhantomData),
+            |_| Summing(Total::default(), None, PhantomData),
             |summing| summing.0,
             move |totals| {
                 Sum::finish(totals.fold(Total::default(), Total::merge)).ok_or_else(overflow)
@@ -279,7 +293,8 @@ pub struct Sketching(Sketch);
 impl Sketching {
     #[inline(always)]
     pub fn push(&mut self, item: impl Hashable) {
-        self.0.add(hash(&item));
+        // A second round, as the estimate needs every bit to look random.
+        self.0.add(hash(&hash(&item)));
     }
 }
 

@@ -7,7 +7,7 @@ use super::slicing::Slicing;
 use crate::error::Result;
 use crate::exec::job::Job;
 use crate::exec::layout::Layout;
-use crate::exec::source::{Each, Lend, Source, Split, batch_sizes};
+use crate::exec::source::{Each, Lend, Source, Split, Stream, batch_sizes};
 use crate::exec::task::Task;
 use crate::memory::chunk::{self, Chunk};
 use crate::record::codec;
@@ -137,7 +137,7 @@ impl<'a, T> Borrowed<'a, T> {
 }
 
 impl<'a, T> Lend<'_> for Borrowed<'a, T> {
-    type Batch = std::slice::Iter<'a, T>;
+    type Batch = Stream<'a, T>;
 }
 
 impl<T: Input> Source for Borrowed<'_, T> {
@@ -154,10 +154,10 @@ impl<T: Input> Source for Borrowed<'_, T> {
 pub(super) fn scan_slice<'a, T>(
     mut items: &'a [T],
     task: &Task<'_>,
-    mut each: impl FnMut(std::slice::Iter<'a, T>) -> Result<()>,
+    mut each: impl FnMut(Stream<'a, T>) -> Result<()>,
 ) -> Result<()> {
     batch_sizes(items.len()).try_for_each(|size| {
         task.count_records(size);
-        each(items.split_off(..size).unwrap_or_default().iter())
+        each(Stream::new(items.split_off(..size).unwrap_or_default()))
     })
 }

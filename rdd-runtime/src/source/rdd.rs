@@ -9,7 +9,7 @@ use crate::exec::context::RddContext;
 use crate::exec::job::{self, Job};
 use crate::exec::layout::Layout;
 use crate::exec::plan::{Plan, plan};
-use crate::exec::source::{Each, Lend, Source, Split};
+use crate::exec::source::{Each, Lend, Source, Split, Stream};
 use crate::exec::task::Task;
 use crate::record::bounds::Data;
 use crate::record::hash::hash;
@@ -181,7 +181,7 @@ pub fn cached<'a, T: Data>(job: &Job, rdd: &'a Rdd<T>) -> Result<(Layout, Scan<'
 }
 
 impl<'b, T> Lend<'b> for Scan<'_, T> {
-    type Batch = std::slice::Iter<'b, T>;
+    type Batch = Stream<'b, T>;
 }
 
 impl<T: Data> Source for Scan<'_, T> {
@@ -196,7 +196,7 @@ impl<T: Data> Source for Scan<'_, T> {
                     return scan_slice(items, task, &mut each);
                 }
                 task.count_records(items.len());
-                each(items.iter())
+                each(Stream::new(items))
             })
         })
     }
