@@ -157,7 +157,7 @@ fn an_exact_sum_fails_only_if_the_total_does_not_fit() {
 #[test]
 fn a_histogram_counts_by_the_edges_that_it_gives() {
     // The last step is so small that several edges round to the same float.
-    for (step, buckets) in [(0.1, 1), (0.1, 7), (1e300, 10), (f64::EPSILON, 1_000)] {
+    for (step, buckets) in [(0.1, 1), (0.1, 7), (1e304, 10), (f64::EPSILON, 1_000)] {
         for case in cases().filter(|case| case.len > 0) {
             let numbers: Vec<f64> =
                 case.items::<u64>().iter().map(|&n| 1.0 + n as f64 * step).collect();

@@ -64,7 +64,7 @@ fn borrowed_text_keys_pass_through_every_tier() {
 /// One source item makes them all, so that the shuffle expects little and has one bucket.
 #[test]
 fn a_full_table_is_sent_on_and_a_heavy_bucket_is_split() {
-    let pairs = Case { len: 3_000, keys: 1_500, partitions: 1 }.pairs::<u64>();
+    let pairs = Case { len: 1_800, keys: 3_000, partitions: 1 }.pairs::<u64>();
     let (reduced, combined) = everywhere(|sc| {
         pipeline!({
             let pairs = sc

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::sink::{Ports, Sink};
 use super::source::{Each, Lend, Source, Split};
 use super::task::{Pace, Task, run_stage};
-use crate::error::Result;
+use crate::error::{Result, catch};
 use crate::memory::piece::{Piece, total_len};
 use crate::record::bounds::Data;
 use crate::record::heap_of;
@@ -111,8 +111,9 @@ impl<'a, T> Flow<'a, T> {
         consume: &mut dyn FnMut(&mut Vec<T>) -> Result<()>,
     ) -> Result<()> {
         let mut out = Feed::to(self.scale, consume);
-        (self.produce)(split, task, &mut out)?;
-        out.finish()
+        // The items before a failure still go on, since they may be all that a `take` needs.
+        let produced = catch(|| (self.produce)(split, task, &mut out));
+        out.finish().and(produced)
     }
 
     /// Runs the whole flow into a sink, as a stage of its own.

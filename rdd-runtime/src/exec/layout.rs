@@ -103,7 +103,7 @@ impl Layout {
     }
 
     pub fn coalesce(&self, partitions: usize) -> Result<Self> {
-        let count = checked_count("the count of `coalesce`", partitions.min(self.count))?;
+        let count = checked_count("the partitions of `coalesce`", partitions.min(self.count))?;
         let mut spots = self.spots();
         for spot in spots.iter_mut().flatten() {
             // The `i` whose parents, `i * p / n .. (i + 1) * p / n`, hold this one.

@@ -262,19 +262,23 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
         return Err(Error::data("`histogram` needs at least one item, and no NaN or infinity"));
     };
     let (span, buckets) = (max - min, if min == max { 1 } else { buckets });
-    let edges: Vec<f64> =
-        (0..buckets).map(|at| min + at as f64 * span / buckets as f64).chain([max]).collect();
+    // Spark's formula, unless its product overflows.
+    let edge = |at: usize| match at as f64 * span {
+        f64::INFINITY => min + span / buckets as f64 * at as f64,
+        product => min + product / buckets as f64,
+    };
+    let edges: Vec<f64> = (0..buckets).map(|at| edge(at)).chain([max]).collect();
     let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
     let counts = job.step("filling a histogram").map_in_parallel(shares, |pieces| {
         let mut counts = vec![0u64; buckets];
         for piece in pieces {
             piece.read(|block| {
                 for &x in block {
-                    // Rounding can put the guess one off, and the edges that we return decide.
+                    // Rounding can put the guess off, and the edges that we return decide.
                     let guess = (((x - min) / span * buckets as f64) as usize).min(buckets - 1);
-                    let bucket =
-                        guess + usize::from(x >= edges[guess + 1]) - usize::from(x < edges[guess]);
-                    counts[bucket.min(buckets - 1)] += 1;
+                    let is_right = (edges[guess]..edges[guess + 1]).contains(&x);
+                    let search = || edges[1..buckets].partition_point(|edge| *edge <= x);
+                    counts[if is_right { guess } else { search() }] += 1;
                 }
                 Ok(())
             })?;
