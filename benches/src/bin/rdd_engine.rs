@@ -10,5 +10,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // Bandwidth depends on the allocator's page size, so it is measured in this program too.
         "read" => by_hand::prepare(name, data),
         _ => pipelines::prepare(&sc, name, data),
-    })
+    })?;
+    if let Some(job) = sc.last_job().filter(|_| sc.hosts() > 1) {
+        println!("{}", serde_json::json!({ "bytes_sent": job.bytes_sent }));
+    }
+    Ok(())
 }
