@@ -19,6 +19,7 @@ use super::metrics::JobMetrics;
 use super::observer::Observer;
 use crate::error::{Error, Result};
 use crate::memory::budget::Budget;
+use crate::report::{self, Setup};
 
 const MOST_THREADS: usize = 4096;
 
@@ -100,6 +101,8 @@ pub struct ContextBuilder {
     threads: Option<usize>,
     memory_limit: Option<usize>,
     spill_dir: Option<PathBuf>,
+    progress: Option<bool>,
+    report: Option<PathBuf>,
 }
 
 impl ContextBuilder {
@@ -123,6 +126,21 @@ impl ContextBuilder {
         self
     }
 
+    /// Whether a job that runs longer than a second shows progress bars (`RDD_PROGRESS`, `0` or
+    /// `1`). They are on by default, but only ever drawn if stderr is a terminal.
+    pub fn progress(mut self, is_on: bool) -> Self {
+        self.progress = Some(is_on);
+        self
+    }
+
+    /// Writes a self-contained HTML page about the context's jobs (`RDD_REPORT`). It replaces an
+    /// earlier run's report, and no other file. On a cluster, `run.html` is host 0's page, and
+    /// host 1 writes `run.host-1.html`.
+    pub fn report(mut self, path: impl Into<PathBuf>) -> Self {
+        self.report = Some(path.into());
+        self
+    }
+
     /// Checks the settings and starts the threads. With `RDD_HOSTS` set, it joins the cluster.
     pub fn build(self) -> Result<RddContext> {
         let threads = setting(self.threads, "RDD_THREADS", usize::from_str)?
@@ -139,11 +157,15 @@ impl ContextBuilder {
             let message = format!("`spill_dir` must be a folder: {}", spill_dir.display());
             return Err(Error::argument(message));
         }
+        let progress = setting(self.progress, "RDD_PROGRESS", parse_switch)?.unwrap_or(true);
+        let page = self.report.or_else(|| variable("RDD_REPORT").map(PathBuf::from));
         let budget = Budget::new(limit, threads, spill_dir);
         let crew = Crew::new(budget.threads())?;
         let group =
             if variable("RDD_HOSTS").is_some() { join_from_env()? } else { Arc::new(Alone) };
-        let (observers, recent_jobs) = Default::default();
+        let setup = Setup { threads, memory_limit: limit, rank: group.rank(), hosts: group.size() };
+        let observers = report::observers(progress, page.as_deref(), setup)?;
+        let recent_jobs = Mutex::default();
         Ok(RddContext(Arc::new(Shared { threads, crew, budget, group, observers, recent_jobs })))
     }
 }
@@ -161,6 +183,14 @@ fn setting<T, E: Display>(
     let text = text.to_string_lossy();
     let refuse = |cause| Error::argument(format_args!("cannot read {name}={text}: {cause}"));
     parse(text.trim()).map(Some).map_err(refuse)
+}
+
+fn parse_switch(text: &str) -> Result<bool, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err("write 0 or 1"),
+    }
 }
 
 /// A bare `K`, `M`, `G` or `T` is a power of 1024, as it is for Spark and Docker.
