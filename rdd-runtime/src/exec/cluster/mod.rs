@@ -7,6 +7,7 @@
 //! A process joins once and stays until it exits, so there is no goodbye to forget: a host that
 //! ends is simply lost, which matters only if the others start another exchange.
 
+mod envelope;
 mod exchange;
 mod link;
 mod mesh;

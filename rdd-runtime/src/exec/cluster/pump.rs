@@ -8,7 +8,6 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
 use timely::communication::{Allocator, Hooks};
@@ -16,6 +15,7 @@ use timely::dataflow::operators::vec::Map;
 use timely::dataflow::operators::{Exchange, Input, Probe};
 use timely::worker::{Config, Worker};
 
+use super::envelope::{Addresser, Envelope, InOrder};
 use super::link::Link;
 use super::secure::Channel;
 use super::state::{Packet, Shared};
@@ -26,13 +26,6 @@ use crate::error::{Error, ErrorKind, Result};
 const STEP_BYTES: usize = 256 << 10;
 const SPARE_BUFFERS: usize = 4;
 const HEARTBEATS_PER_SILENCE_LIMIT: u32 = 20;
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Envelope {
-    from: usize,
-    to: usize,
-    packet: Packet,
-}
 
 enum Command {
     Send(usize, Packet),
@@ -113,16 +106,17 @@ impl Drop for HangUp {
 
 fn run(worker: &mut Worker, queue: &mpsc::Receiver<Command>, shared: &Arc<Shared>) {
     let (from, size) = (worker.index(), worker.peers());
-    let receiver = shared.clone();
+    let (receiver, mut in_order) = (shared.clone(), InOrder::new(size));
     let (mut input, probe) = worker.dataflow::<u64, _, _>(|scope| {
-        let (input, outgoing) = scope.new_input::<Vec<(usize, Packet)>>();
+        let (input, outgoing) = scope.new_input::<Vec<Envelope>>();
         // Flushing the input does not flush an exchange that follows it directly.
-        let addressed = outgoing.map(move |(to, packet)| Envelope { from, to, packet });
-        let arrived = addressed.exchange(|envelope| envelope.to as u64);
-        let received =
-            arrived.map(move |envelope| receiver.receive(envelope.from, envelope.packet));
+        let arrived = outgoing.map(|envelope| envelope).exchange(|envelope| envelope.to as u64);
+        let received = arrived.map(move |envelope| {
+            in_order.admit(envelope, |from, packet| receiver.receive(from, packet))
+        });
         (input, received.probe().0)
     });
+    let mut addresser = Addresser::new(from, size);
 
     let heartbeat = shared.settings.silence_limit / HEARTBEATS_PER_SILENCE_LIMIT;
     let (mut last_heartbeat, mut delivered, mut has_told_loss) = (Instant::now(), 0, false);
@@ -130,18 +124,21 @@ fn run(worker: &mut Worker, queue: &mpsc::Receiver<Command>, shared: &Arc<Shared
         let mut taken = 0;
         while taken < STEP_BYTES {
             match queue.try_recv() {
-                Ok(Command::Send(to, packet)) => input.send((to, packet)),
+                Ok(Command::Send(to, packet)) => input.send(addresser.address(to, packet)),
                 Ok(Command::Post { to, tag, bytes })
                     if to == from || bytes.len() <= 8 * STEP_BYTES =>
                 {
                     taken += bytes.len();
-                    input.send((to, Packet::Data { tag, bytes, is_last: true }));
+                    input.send(addresser.address(to, Packet::Data { tag, bytes, is_last: true }));
                 }
                 Ok(Command::Post { to, tag, bytes }) => {
                     let mut pieces = bytes.chunks(STEP_BYTES);
                     while let Some(piece) = pieces.next() {
                         let is_last = pieces.len() == 0;
-                        input.send((to, Packet::Data { tag, bytes: piece.to_vec(), is_last }));
+                        input.send(
+                            addresser
+                                .address(to, Packet::Data { tag, bytes: piece.to_vec(), is_last }),
+                        );
                         input.flush();
                         worker.step();
                     }
@@ -151,8 +148,9 @@ fn run(worker: &mut Worker, queue: &mpsc::Receiver<Command>, shared: &Arc<Shared
                 Err(mpsc::TryRecvError::Disconnected) => return,
             }
         }
-        let mut tell_all =
-            |packet: Packet| (0..size).for_each(|to| input.send((to, packet.clone())));
+        let mut tell_all = |packet: Packet| {
+            (0..size).for_each(|to| input.send(addresser.address(to, packet.clone())))
+        };
         if !has_told_loss && let Some(reason) = shared.loss() {
             has_told_loss = true;
             tell_all(Packet::Lost(reason));

@@ -105,6 +105,31 @@ fn messages_arrive_whole_and_in_order() {
     }
 }
 
+/// Host 0 has finished posting, so its packets have a later timestamp than those they arrive among.
+#[test]
+fn order_holds_where_timestamps_mix() {
+    const COUNT: u32 = 8000;
+    on_cluster(3, |cluster| {
+        let count = if cluster.rank() == 0 { 0 } else { COUNT };
+        let mut received = vec![Vec::new(); 3];
+        let outcome = cluster.exchange(
+            0,
+            &mut |post| {
+                (0..3 * count).try_for_each(|n| {
+                    thread::yield_now();
+                    post(n as usize % 3, (n / 3).to_le_bytes().to_vec())
+                })
+            },
+            &mut |from, bytes| {
+                received[from].push(u32::from_le_bytes(bytes.try_into().unwrap()));
+                Ok(())
+            },
+        );
+        outcome.unwrap();
+        assert!(received[1..].iter().all(|numbers| numbers.iter().copied().eq(0..COUNT)));
+    });
+}
+
 #[test]
 fn the_lowest_real_failure_is_everyones_and_the_next_exchange_runs() {
     on_cluster(3, |cluster| {
