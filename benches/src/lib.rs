@@ -4,6 +4,8 @@ pub mod checksum;
 pub mod data;
 pub mod engine;
 pub mod random;
+#[cfg(feature = "pipelines")]
+pub mod wide;
 pub mod workloads;
 
 /// Whether a benchmark was started only to see that it works, in which case small inputs will do.
