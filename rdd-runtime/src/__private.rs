@@ -9,6 +9,7 @@ pub use crate::exec::boundary::Boundary;
 pub use crate::exec::feed::Feed;
 pub use crate::exec::flow::side;
 pub use crate::exec::job::run;
+pub use crate::exec::lanes::Lanes;
 pub use crate::exec::plan::{Handoff, Link, StagePlan, Step, plan};
 pub use crate::exec::source::Batch;
 pub use crate::exec::stage::stage;

@@ -122,7 +122,6 @@ impl<'p> Emitter<'p> {
         let writers = nested(
             &ends.iter().map(|end| self.writer(end).into_token_stream()).collect::<Vec<_>>(),
         );
-        let body = quote_spanned!(span=> { #head { #body } __rt::Ok(()) });
         // An inner loop could give a batch any number of items.
         let is_flat = each
             .root
@@ -135,6 +134,10 @@ impl<'p> Emitter<'p> {
             true => (quote!(#[inline(always)]), quote!(run_vectorized)),
             false => (quote!(), quote!(run)),
         };
+        let sums = ends.iter().filter(|end| is_vectorized && self.node(end.node).is("sum"));
+        let sums = sums.map(|end| self.writer(end));
+        let body =
+            quote_spanned!(span=> { #head { #body #(__rt::Lanes::turn(#sums);)* } __rt::Ok(()) });
         let label = Lifetime::new(&format!("'stage_{number}"), span);
 
         let writings: Vec<Writing> = ends.iter().filter_map(|end| self.writing(end.node)).collect();

@@ -35,7 +35,7 @@ const fn measuring(name: &'static str) -> Operator {
 }
 
 const fn choosing(name: &'static str, push: &'static str, call: &'static str) -> Operator {
-    action(name, CHOOSING, push, call).defaults(OWN_ORDER)
+    action(name, CHOOSING, push, call).defaults(OWN_ORDER).is(&[Arithmetic])
 }
 
 const LEAST: &str = "#slot.best(job, &#input, #n, #rank, true)";

@@ -62,8 +62,9 @@ impl<'a, T> Feed<'a, T> {
     #[inline(always)]
     pub(crate) fn put_all(&mut self, mut items: impl ExactSizeIterator<Item = T>) -> Result<()> {
         while items.len() > 0 {
-            let room = self.batch - self.items.len();
-            self.items.extend(items.by_ref().take(room));
+            // A counted range lets the vector skip its own checks.
+            let count = items.len().min(self.batch - self.items.len());
+            self.items.extend((0..count).map(|_| items.next().expect("the length is exact")));
             if self.items.len() >= self.batch {
                 self.flush();
                 self.check()?;

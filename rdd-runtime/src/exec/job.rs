@@ -216,6 +216,14 @@ impl Job {
         self.check().map_err(|stop| self.first_failure().unwrap_or(stop))
     }
 
+    /// As [`Self::in_parallel`], for a task that cannot fail.
+    pub(crate) fn for_each(&self, count: usize, task: &(dyn Fn(usize) + Sync)) -> Result<()> {
+        self.in_parallel(count, &|number| {
+            task(number);
+            Ok(())
+        })
+    }
+
     /// Maps `inputs` on all threads, and keeps their order.
     pub(crate) fn map_in_parallel<T: Send, U: Send>(
         &self,

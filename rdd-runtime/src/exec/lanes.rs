@@ -10,6 +10,11 @@ pub trait Lanes {
     /// The writer for one batch, which has fewer than 2^32 items.
     fn lift(&mut self) -> Self;
     fn settle(&mut self, lifted: Self);
+
+    /// Ends one turn of the loop. Work that is put off until here needs no branch, whether or not
+    /// an item got through the filters.
+    #[inline(always)]
+    fn turn(&mut self) {}
 }
 
 impl<A: Lanes, B: Lanes> Lanes for (A, B) {

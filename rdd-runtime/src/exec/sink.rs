@@ -52,6 +52,11 @@ impl<'a, W, Out> Sink<'a, W, Out> {
         Sink { intake, layout, finish: Box::new(move || next(finish()?)) }
     }
 
+    /// A guess, from the sizes of the sources.
+    pub(crate) fn rows_per_partition(&self) -> usize {
+        usize::try_from(self.layout.rows).unwrap_or(usize::MAX) / self.layout.count
+    }
+
     /// Puts another writer in front of each of this sink's.
     pub(crate) fn wrapped<Outer>(
         self,

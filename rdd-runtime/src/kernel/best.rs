@@ -22,15 +22,28 @@ impl<T> Best<T> {
         self.cutoff.as_ref()
     }
 
+    /// Leaves an empty one behind.
+    #[inline(always)]
+    pub(crate) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(0))
+    }
+
     /// Takes an item that comes before the cutoff.
+    #[inline(always)]
+    pub(crate) fn admit(&mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) {
+        // By value, since a pointer to `self` would keep the cutoff in memory.
+        *self = self.take().with(item, compare);
+    }
+
     #[cold]
     #[inline(never)]
-    pub(crate) fn admit(&mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) {
+    fn with(mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) -> Self {
         self.items.push(item);
         if self.items.len() / 2 >= self.wanted {
             self.prune(compare);
             self.cutoff = self.items.pop();
         }
+        self
     }
 
     fn prune(&mut self, compare: impl Fn(&T, &T) -> Ordering) {

@@ -19,6 +19,22 @@ pub(crate) struct Lookup {
 }
 
 impl Lookup {
+    #[inline(always)]
+    fn make_room(&mut self, items: usize) {
+        if self.hashes.len() < items {
+            self.hashes.resize(items, 0);
+            self.numbers.resize(items, 0);
+            self.list.resize(2 * items, 0);
+        }
+    }
+
+    /// A number for each item, and room for two lists of items.
+    #[inline(always)]
+    pub(super) fn places(&mut self, items: usize) -> (&mut [u32], &mut [u32]) {
+        self.make_room(items);
+        (&mut self.numbers[..items], &mut self.list[..2 * items])
+    }
+
     /// `table_of` gives the table that a hash belongs in.
     #[inline(always)]
     pub(crate) fn run<'t, K: Hash + Eq + 't, V: 't, X>(
@@ -26,11 +42,7 @@ impl Lookup {
         items: &[(K, X)],
         table_of: impl Fn(u64) -> &'t Table<K, V>,
     ) {
-        if self.hashes.len() < items.len() {
-            self.hashes.resize(items.len(), 0);
-            self.numbers.resize(items.len(), 0);
-            self.list.resize(items.len(), 0);
-        }
+        self.make_room(items.len());
         let len = items.len();
         let (hashes, numbers) = (&mut self.hashes[..len], &mut self.numbers[..len]);
         let list = &mut self.list[..len];

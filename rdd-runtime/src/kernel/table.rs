@@ -60,12 +60,6 @@ impl<K, V> Table<K, V> {
         size_of_val(&*self.slots) + size_of_val(&*self.entries)
     }
 
-    /// Whether lookups miss the processor's own caches, so that prefetching pays.
-    #[inline(always)]
-    pub(crate) fn is_large(&self) -> bool {
-        self.slots.len() > 1 << 16
-    }
-
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
         hash as usize & self.slots.len().wrapping_sub(1)
@@ -101,7 +95,12 @@ impl<K, V> Table<K, V> {
         let number = slot ^ tag(hash);
         let is_candidate = (number as usize) < self.len();
         let entry = std::hint::select_unpredictable(is_candidate, number, 0);
-        prefetch(self.entries.as_ptr().wrapping_add(entry as usize));
+        let entry = self.entries.as_ptr().wrapping_add(entry as usize);
+        prefetch(entry);
+        if size_of::<(K, V)>() > 16 {
+            // It may lie across two cache lines.
+            prefetch(entry.wrapping_add(1).wrapping_byte_sub(1));
+        }
         (number, !is_candidate & (slot != EMPTY))
     }
 

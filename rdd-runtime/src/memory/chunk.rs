@@ -133,6 +133,27 @@ pub(crate) fn concat<T: Send, E>(
     Ok(out)
 }
 
+/// `vec![item; len]`, filled by `in_parallel` as [`concat`]'s result is.
+pub(crate) fn repeat<T: Clone + Send + Sync, E>(
+    item: &T,
+    len: usize,
+    in_parallel: impl FnOnce(usize, &(dyn Fn(usize) + Sync)) -> Result<(), E>,
+) -> Result<Vec<T>, E> {
+    let mut out = roomy_vec(len);
+    let runs = out.spare_capacity_mut()[..len].chunks_mut(1 << 18);
+    let runs: Vec<_> = runs.map(|slots| Mutex::new(Some(slots))).collect();
+    let filled = AtomicUsize::new(0);
+    in_parallel(runs.len(), &|index| {
+        let slots = runs[index].lock().take().unwrap_or_default();
+        slots.fill_with(|| MaybeUninit::new(item.clone()));
+        filled.fetch_add(slots.len(), Relaxed);
+    })?;
+    assert_eq!(filled.into_inner(), len);
+    // SAFETY: each run is counted at most once, after it is filled, and together they are `len`.
+    unsafe { out.set_len(len) };
+    Ok(out)
+}
+
 impl<T> Default for Chunk<T> {
     fn default() -> Self {
         Self { start: NonNull::dangling(), len: 0, capacity: 0, slab: None, owns: PhantomData }
@@ -244,6 +265,12 @@ mod tests {
     fn concat_refuses_to_return_slots_that_were_skipped() {
         let skip = || concat(vec![vec![Chunk::from(vec![Box::new(1)])]], |_, _| Ok::<_, ()>(()));
         assert!(catch_unwind(skip).is_err());
+        let twice = |_, each: &(dyn Fn(usize) + Sync)| -> Result<(), ()> {
+            [0, 0].into_iter().for_each(each);
+            Ok(())
+        };
+        assert_eq!(repeat(&7u8, 3, twice), Ok(vec![7; 3]));
+        assert!(catch_unwind(|| repeat(&7u8, 1 << 19, twice)).is_err());
     }
 
     #[test]

@@ -24,6 +24,8 @@ pub struct Total {
 /// The exact sum of fewer than 2^32 integers of up to 64 bits, in a form that vectorises.
 #[derive(Clone, Copy, Default)]
 pub struct Subtotal {
+    /// The item of this turn of the loop, or zero.
+    pending: u64,
     wrapped: u64,
     /// The sum of each integer's bits above the lowest 32.
     upper: u64,
@@ -61,6 +63,7 @@ pub trait SumOf<T>: Sized {
     const EXACT: bool;
 
     fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T);
+    fn turn(_subtotal: &mut Subtotal) {}
     fn settle(_total: &mut Total, _subtotal: Subtotal) {}
     fn finish(total: Total) -> Option<Self>;
 }
@@ -128,8 +131,7 @@ macro_rules! integers {
             fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T) {
                 let (low, high) = item.halves();
                 if let Some(subtotal) = subtotal.filter(|_| !T::IS_WIDE) {
-                    subtotal.wrapped = subtotal.wrapped.wrapping_add(low as u64);
-                    subtotal.upper = subtotal.upper.wrapping_add((low >> 32) as u64);
+                    subtotal.pending = low as u64;
                 } else {
                     total.low += low;
                     total.high += high;
@@ -137,7 +139,15 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn settle(total: &mut Total, Subtotal { wrapped, upper }: Subtotal) {
+            fn turn(subtotal: &mut Subtotal) {
+                let item = std::mem::take(&mut subtotal.pending);
+                let upper = if T::IS_SIGNED { (item as i64 >> 32) as u64 } else { item >> 32 };
+                subtotal.wrapped = subtotal.wrapped.wrapping_add(item);
+                subtotal.upper = subtotal.upper.wrapping_add(upper);
+            }
+
+            #[inline(always)]
+            fn settle(total: &mut Total, Subtotal { wrapped, upper, .. }: Subtotal) {
                 let lower = wrapped.wrapping_sub(upper << 32);
                 let upper = if T::IS_SIGNED { i128::from(upper as i64) } else { upper.into() };
                 total.low += (upper << 32) + i128::from(lower);

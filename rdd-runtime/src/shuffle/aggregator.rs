@@ -19,7 +19,11 @@ pub trait Aggregator<V>: Send + Sync {
     fn start(&self, value: V) -> Self::Partial;
     fn add(&self, partial: Self::Partial, value: V) -> Self::Partial;
 
-    fn send(partition: usize, partial: Self::Partial) -> Self::Sent;
+    fn send_all<Q>(
+        partition: usize,
+        partials: &mut Vec<(Q, Self::Partial)>,
+        out: &mut Feed<'_, (Q, Self::Sent)>,
+    );
     /// Sends values that were not combined.
     fn send_raw<Q>(partition: usize, pairs: &mut Vec<(Q, V)>, out: &mut Feed<'_, (Q, Self::Sent)>);
 
@@ -74,8 +78,8 @@ impl<V, M: Merge<V>> Aggregator<V> for Reduce<M> {
         self.0.merge(partial, value)
     }
 
-    fn send(_: usize, partial: V) -> V {
-        partial
+    fn send_all<Q>(_: usize, partials: &mut Vec<(Q, V)>, out: &mut Feed<'_, (Q, V)>) {
+        out.put_batch(partials);
     }
 
     fn send_raw<Q>(_: usize, pairs: &mut Vec<(Q, V)>, out: &mut Feed<'_, (Q, V)>) {
@@ -208,8 +212,14 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
         self.0.merge_value(partial, value)
     }
 
-    fn send(partition: usize, partial: C::Out) -> Self::Sent {
-        Sent::Combined(partition as u32, partial)
+    fn send_all<Q>(
+        partition: usize,
+        partials: &mut Vec<(Q, C::Out)>,
+        out: &mut Feed<'_, (Q, Self::Sent)>,
+    ) {
+        partials
+            .drain(..)
+            .for_each(|(key, partial)| out.put((key, Sent::Combined(partition as u32, partial))));
     }
 
     fn send_raw<Q>(partition: usize, pairs: &mut Vec<(Q, V)>, out: &mut Feed<'_, (Q, Self::Sent)>) {

@@ -18,6 +18,7 @@ use crate::exec::feed::Feed;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
 use crate::exec::sink::Sink;
+use crate::kernel::flat::{self, Flat};
 use crate::kernel::lookup::Lookup;
 use crate::kernel::table::Table;
 use crate::memory::budget::{Reservation, WORKING_SET};
@@ -27,6 +28,8 @@ use crate::record::heap_of;
 use crate::record::key::{Inline, Key, Stored};
 use crate::record::shape::{Own, Same, Shaped};
 
+/// Past this, lookups miss the processor's own caches, so that batches pay.
+const SMALL_KEYS: usize = 1 << 13;
 const MOST_KEYS: usize = 1 << 20;
 /// A table of this many keys is judged by how often the keys after its first half were known.
 const TRIAL_KEYS: usize = 1 << 16;
@@ -43,6 +46,8 @@ enum Tier {
 
 pub struct Combining<'a, K, I, V, G: Aggregator<V>> {
     tier: Tier,
+    /// Only one of these two is used, according to the types.
+    flat: Flat<Key<K, I>, G::Partial>,
     table: Table<Key<K, I>, G::Partial>,
     aggregator: Arc<G>,
     /// Items that wait for the large table, or to be passed on.
@@ -66,6 +71,12 @@ impl<K: Data + Hashable, I: Inline<K>, V: Data, G: Aggregator<V>> Combining<'_, 
 where
     G::Partial: Data,
 {
+    const IS_FLAT: bool = flat::suits::<Key<K, I>, G::Partial>() && !needs_drop::<V>();
+
+    fn len(&self) -> usize {
+        self.flat.len() + self.table.len()
+    }
+
     #[inline(always)]
     pub fn push<A: Hashable, B, SA, SB>(&mut self, pair: Shaped<(A, B), (SA, SB)>)
     where
@@ -100,6 +111,12 @@ where
         if self.tier != Tier::Small {
             return self.enqueue(key, value);
         }
+        if Self::IS_FLAT {
+            return match self.flat.at_home(&key) {
+                Some(partial) => *partial = self.aggregator.add(partial.clone(), value),
+                None => self.add_new(key, value),
+            };
+        }
         match self.table.find(hash(&key), |held| *held == key) {
             Some(number) => self.add_known(number, value),
             None => self.add_new(key, value),
@@ -118,12 +135,22 @@ where
         if self.tier != Tier::Small {
             return self.enqueue(key, value);
         }
-        self.table.insert(hash(&key), key, self.aggregator.start(value));
-        if self.table.is_large() {
-            self.tier = Tier::Large;
+        let aggregator = &*self.aggregator;
+        if Self::IS_FLAT {
+            self.flat.upsert(
+                key,
+                value,
+                |value| aggregator.start(value),
+                |partial, value| aggregator.add(partial, value),
+            );
+        } else {
+            self.table.insert(hash(&key), key, aggregator.start(value));
+            if self.table.len().is_multiple_of(32) {
+                self.check_size();
+            }
         }
-        if self.table.len() % 32 == 0 {
-            self.check_size();
+        if self.tier == Tier::Small && self.len() > SMALL_KEYS {
+            self.tier = Tier::Large;
         }
     }
 
@@ -142,17 +169,19 @@ where
             self.watch_for_repeats();
             return G::send_raw(self.partition, &mut self.queue, &mut self.out);
         }
-        let (items, known) = (self.queue.len(), self.table.len());
+        let (items, known) = (self.queue.len(), self.len());
         let aggregator = &*self.aggregator;
-        self.table.upsert_all(
-            &mut self.queue,
-            &mut self.lookup,
-            |value| aggregator.start(value),
-            |partial, value| aggregator.add(partial, value),
-        );
+        let (start, add) =
+            (|value| aggregator.start(value), |partial, value| aggregator.add(partial, value));
+        if Self::IS_FLAT {
+            self.flat.upsert_all(&mut self.queue, &mut self.lookup, start, add);
+        } else {
+            self.table.upsert_all(&mut self.queue, &mut self.lookup, start, add);
+        }
+        let len = self.len();
         if let Some((seen, new)) = self.trial.as_mut().filter(|_| known >= TRIAL_KEYS / 2) {
-            (*seen, *new) = (*seen + items, *new + self.table.len() - known);
-            if self.table.len() >= TRIAL_KEYS {
+            (*seen, *new) = (*seen + items, *new + len - known);
+            if len >= TRIAL_KEYS {
                 // Keys drawn evenly from more than a table holds repeat less often than this.
                 let is_poor = (*seen - *new) * 20 < *seen;
                 self.trial = None;
@@ -192,10 +221,12 @@ where
         let new = &self.table.entries()[self.weighed..];
         self.heap += new.iter().map(|(key, partial)| key.heap() + heap_of(partial)).sum::<usize>();
         self.weighed = self.table.len();
-        self.reservation.resize(self.table.bytes() + self.heap);
-        if self.table.len() + BATCH <= MOST_KEYS
-            && size_of_val(self.table.entries()) + self.heap <= WORKING_SET
-        {
+        self.reservation.resize(self.flat.bytes() + self.table.bytes() + self.heap);
+        // A flat table is at most half full.
+        let entry = size_of::<(Key<K, I>, G::Partial)>();
+        let weight = if Self::IS_FLAT { 2 * entry.next_power_of_two() } else { entry };
+        let next_len = self.len() + BATCH;
+        if next_len <= MOST_KEYS && next_len * weight + self.heap <= WORKING_SET {
             return;
         }
         if G::RESTARTS {
@@ -209,11 +240,14 @@ where
     fn send_table(&mut self) {
         let (mut entries, partition) = (take(&mut self.table).into_entries(), self.partition);
         (self.heap, self.weighed) = (0, 0);
+        if Self::IS_FLAT {
+            self.flat.drain(|batch| G::send_all(partition, batch, &mut self.out));
+            self.reservation.resize(0);
+        }
         // From the end, so that the table's memory goes back as the shuffle's grows.
         while !entries.is_empty() {
-            let last = entries.drain(entries.len().saturating_sub(TRIAL_KEYS)..);
-            // The feed keeps a failure until it is closed.
-            let _ = self.out.put_all(last.map(|(key, partial)| (key, G::send(partition, partial))));
+            let mut last = entries.split_off(entries.len().saturating_sub(TRIAL_KEYS));
+            G::send_all(partition, &mut last, &mut self.out);
             entries.shrink_to_fit();
             self.reservation.resize(size_of_val(&*entries));
         }
@@ -237,11 +271,13 @@ where
     G: Aggregator<V, Partial: Data, Sent: Data, Merged: Clone + Send> + 'a,
     T: Data + 'a,
 {
+    let expected_items = dealing.rows_per_partition();
     let aggregator = Arc::new(aggregator);
     let shared = Arc::clone(&aggregator);
     let combining = dealing.wrapped(
         move |out, position| Combining {
             tier: Tier::Small,
+            flat: Flat::new(expected_items),
             table: Table::default(),
             aggregator: Arc::clone(&shared),
             queue: Vec::new(),

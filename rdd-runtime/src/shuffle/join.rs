@@ -12,15 +12,14 @@ use super::join_kind::{
     Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract,
     SubtractByKey, join_heavy, lone_right, probe,
 };
+use super::shared::SharedTable;
 use crate::error::Result;
 use crate::exec::boundary::Boundary;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
-use crate::exec::source::Split;
 use crate::kernel::lookup::Lookup;
 use crate::kernel::matches::Matches;
-use crate::memory::budget::{Reservation, WORKING_SET};
-use crate::memory::piece::total_len;
+use crate::memory::budget::WORKING_SET;
 use crate::record::bounds::{Data, Hashable, Sides};
 use crate::record::key::{Inline, Key, Stored};
 
@@ -111,8 +110,8 @@ fn join_sides<
         }
         // Streaming the right side gives a key's rows in left order only if it has one left row.
         let left = dealt.deliver(To::Everyone)?;
-        let table = SharedTable::build(job, grid, &left, true)?;
-        if table.regions.iter().all(Matches::is_unique) {
+        let table = SharedTable::build::<W, Flipped<J>>(job, &left)?;
+        if table.is_unique() {
             return Ok(table.stream::<W, Flipped<J>>(right, grid));
         }
         drop(table);
@@ -125,8 +124,7 @@ fn join_sides<
     }
     let dealt = deal_right(right)?;
     if may_share_right && is_small(&dealt)? {
-        let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
-        let table = SharedTable::build(job, grid, &dealt.deliver(To::Everyone)?, keeps_repeats)?;
+        let table = SharedTable::build::<V, J>(job, &dealt.deliver(To::Everyone)?)?;
         return Ok(table.stream::<V, J>(left, grid));
     }
     let right = dealt.deliver(To::Owner)?;
@@ -135,63 +133,6 @@ fn join_sides<
 
 fn is_small<T: Data>(dealt: &Dealt<'_, T>) -> Result<bool> {
     dealt.size().map(|size| size.len <= MOST_SHARED_ROWS && size.weight <= WORKING_SET)
-}
-
-/// One side of a join, whole, in regions that were built in parallel.
-struct SharedTable<Q, W> {
-    regions: Vec<Matches<Q, W>>,
-    _reservation: Reservation,
-}
-
-impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
-    fn build(
-        job: &Job,
-        grid: Grid,
-        buckets: &[Bucket<(Q, W)>],
-        keeps_repeats: bool,
-    ) -> Result<Self> {
-        let rows: usize = buckets.iter().map(|bucket| total_len(bucket)).sum();
-        // Which region a key is in never shows in a result, so this may depend on the threads.
-        let wanted = (rows >> 14).clamp(1, job.context().threads());
-        let regions = (wanted..grid.buckets()).find(|count| grid.buckets() % count == 0);
-        let per_region = grid.buckets() / regions.unwrap_or(grid.buckets());
-        job.step("building a join's table");
-        let regions = job.map_in_parallel(buckets.chunks(per_region), |buckets| {
-            let (mut region, mut batch, mut lookup) =
-                (Matches::default(), Vec::new(), Lookup::default());
-            region.table.reserve(buckets.iter().map(|bucket| total_len(bucket)).sum());
-            for piece in buckets.iter().flatten() {
-                piece.read(|rows| {
-                    batch.extend_from_slice(rows);
-                    Ok(())
-                })?;
-                region.add_all(&mut batch, &mut lookup, keeps_repeats);
-            }
-            region.seal();
-            Ok(region)
-        })?;
-        let weight = buckets.iter().flatten().map(|piece| piece.weight + 8 * piece.len).sum();
-        Ok(Self { regions, _reservation: Reservation::new(job.budget(), weight) })
-    }
-
-    /// The joined rows stay in the task that made their streamed half.
-    fn stream<V: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(
-        self,
-        streamed: Flow<'a, (Q, V)>,
-        grid: Grid,
-    ) -> Flow<'a, J::Row> {
-        let relabel =
-            |split: &Split| Split { partition: split.group.min(grid.partitions - 1), ..*split };
-        let (splits, is_coarse) =
-            (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
-        let joined = Flow::new(splits, move |split, task, out| {
-            let (table, mut lookup) = (&self, Lookup::default());
-            streamed.read(split, task, &mut |rows| {
-                probe::<Q, V, W, J>(&table.regions, rows, &mut lookup, &mut [], out)
-            })
-        });
-        Flow { is_coarse, ..joined }
-    }
 }
 
 fn by_bucket<'a, Q: Stored + 'a, V: Data + 'a, W: Data + 'a, J: Kind<Q::Key, V, W, Row: Data>>(

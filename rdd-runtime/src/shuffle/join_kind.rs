@@ -30,6 +30,25 @@ pub(super) trait Kind<K, V, W> {
     const LONE_RIGHT: bool;
 
     fn row(key: K, left: Option<V>, right: Option<W>) -> Option<Self::Row>;
+
+    /// Whether it keeps either the left rows that match or those that do not, and no others. With
+    /// unique right keys, rows that are free to copy are then picked without a branch.
+    const PICKS_ROWS: bool =
+        !Self::LONE_RIGHT && Self::LONE_LEFT == matches!(Self::ON_MATCH, OnMatch::Nothing);
+
+    #[inline(always)]
+    fn picked_row<'r, Q: Stored<Key = K>>(
+        (key, value): &(Q, V),
+        right: impl FnOnce() -> &'r W,
+    ) -> Self::Row
+    where
+        V: Clone,
+        W: Clone + 'r,
+    {
+        let right = (Self::ON_MATCH == OnMatch::EveryPair).then(|| right().clone());
+        Self::row(key.clone().restore(), Some(value.clone()), right)
+            .expect("this kind keeps the row")
+    }
 }
 
 macro_rules! kinds {
@@ -106,9 +125,7 @@ pub(super) fn probe<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
         [only] => lookup.run(rows, |_| &only.table),
         _ => lookup.run(rows, |hash| &region_of(hash).table),
     }
-    // Where rows are free to copy and each gives at most one, they are picked without a branch.
-    let keeps_one_sort = !J::LONE_RIGHT && J::LONE_LEFT == (J::ON_MATCH == OnMatch::Nothing);
-    if keeps_one_sort && !needs_drop::<(Q, V)>() && regions.iter().all(Matches::is_unique) {
+    if J::PICKS_ROWS && !needs_drop::<(Q, V)>() && regions.iter().all(Matches::is_unique) {
         let spare = is_matched.len().wrapping_sub(1);
         let kept = lookup.select(rows, |is_found, number| match J::ON_MATCH {
             OnMatch::EveryPair => is_found,
@@ -117,11 +134,8 @@ pub(super) fn probe<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
                 is_found & !std::mem::replace(&mut is_matched[number.min(spare)], true)
             }
         });
-        out.put_all(kept.map(|((key, value), hash, number)| {
-            let right = (J::ON_MATCH == OnMatch::EveryPair)
-                .then(|| region_of(hash).table.entries()[number].1.clone());
-            J::row(key.clone().restore(), Some(value.clone()), right)
-                .expect("this kind keeps the row")
+        out.put_all(kept.map(|(row, hash, number)| {
+            J::picked_row(row, || &region_of(hash).table.entries()[number].1)
         }))?;
         rows.clear();
         return Ok(());

@@ -15,5 +15,6 @@ mod join_kind;
 mod keyed;
 pub(crate) mod movement;
 pub(crate) mod pipe;
+mod shared;
 pub(crate) mod sort;
 pub(crate) mod whole;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::partials::partials;
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
+use crate::exec::lanes::Lanes;
 use crate::exec::layout::Layout;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
@@ -51,7 +52,20 @@ impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
 
     #[inline(always)]
     fn admit(&mut self, item: T) {
-        self.best.admit(item, |a, b| self.ranking.compare(a, b));
+        let ranking = &*self.ranking;
+        self.best.admit(item, move |a, b| ranking.compare(a, b));
+    }
+}
+
+impl<T, F> Lanes for Choosing<T, F> {
+    #[inline(always)]
+    fn lift(&mut self) -> Self {
+        Self { best: self.best.take(), ranking: Arc::clone(&self.ranking) }
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, lifted: Self) {
+        self.best = lifted.best;
     }
 }
 

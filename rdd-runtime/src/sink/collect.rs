@@ -37,10 +37,7 @@ fn collecting<'a, T: Data + 'a>(job: &'a Job, input: &Layout) -> Sink<'a, Feed<'
             run.into_iter().map(Piece::load).collect::<Result<Vec<Chunk<T>>>>()
         };
         chunk::concat(job.step("loading the result").map_in_parallel(runs, load)?, |count, each| {
-            job.step("gathering the result").in_parallel(count, &|index| {
-                each(index);
-                Ok(())
-            })
+            job.step("gathering the result").for_each(count, each)
         })
     })
 }

@@ -31,6 +31,11 @@ impl<T, Sum: SumOf<T>> Lanes for Summing<T, Sum> {
     }
 
     #[inline(always)]
+    fn turn(&mut self) {
+        self.1.as_mut().map(Sum::turn);
+    }
+
+    #[inline(always)]
     fn settle(&mut self, lifted: Self) {
         self.0 = lifted.0;
         Sum::settle(&mut self.0, lifted.1.unwrap_or_default());
