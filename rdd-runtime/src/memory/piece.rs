@@ -1,8 +1,7 @@
 //! A run of stored items, wherever it is: typed in memory, encoded in memory, or on disk.
 
-use super::budget::Reservation;
 use super::chunk::Chunk;
-use super::spill::{Extent, Spiller};
+use super::spill::Extent;
 use crate::error::Result;
 use crate::record::bounds::Data;
 use crate::record::codec;
@@ -17,7 +16,7 @@ pub(crate) struct Piece<T> {
 enum Place<T> {
     Typed(Chunk<T>),
     /// As it came from another host.
-    Encoded(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Reservation),
+    Encoded(Chunk<u8>),
     Disk(Extent),
 }
 
@@ -31,19 +30,8 @@ impl<T> Piece<T> {
         Self { place: Place::Disk(extent), len, weight }
     }
 
-    /// Keeps encoded items in memory if the budget has room, and spills them if not.
-    pub(crate) fn received(
-        bytes: &[u8],
-        len: usize,
-        weight: usize,
-        spiller: &Spiller,
-    ) -> Result<Self> {
-        let reservation = Reservation::new(spiller.budget(), bytes.len());
-        let place = match spiller.budget().has_room_to_keep() {
-            true => Place::Encoded(bytes.to_vec(), reservation),
-            false => Place::Disk(spiller.write(bytes, &[bytes.len()])?.remove(0)),
-        };
-        Ok(Self { place, len, weight })
+    pub(crate) fn encoded(bytes: Chunk<u8>, len: usize, weight: usize) -> Self {
+        Self { place: Place::Encoded(bytes), len, weight }
     }
 
     pub(crate) fn as_slice(&self) -> Option<&[T]> {
@@ -74,7 +62,7 @@ impl<T: Data> Piece<T> {
     pub(crate) fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
         match &self.place {
             Place::Typed(chunk) => codec::encode(chunk, out)?,
-            Place::Encoded(bytes, _) => out.extend_from_slice(bytes),
+            Place::Encoded(bytes) => out.extend_from_slice(bytes),
             Place::Disk(extent) => out.extend_from_slice(&extent.read()?),
         }
         Ok(())
@@ -84,7 +72,7 @@ impl<T: Data> Piece<T> {
         let mut items = Vec::with_capacity(self.len);
         match &self.place {
             Place::Typed(chunk) => items.extend_from_slice(chunk),
-            Place::Encoded(bytes, _) => codec::decode(bytes, &mut items)?,
+            Place::Encoded(bytes) => codec::decode(bytes, &mut items)?,
             Place::Disk(extent) => codec::decode(&extent.read()?, &mut items)?,
         }
         Ok(items)

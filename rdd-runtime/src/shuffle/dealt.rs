@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::parcel::{Inbox, Parcel};
 use crate::error::Result;
 use crate::exec::group::Post;
 use crate::exec::job::Job;
 use crate::exec::layout::Position;
 use crate::memory::piece::Piece;
-use crate::memory::spill::Spiller;
 use crate::record::bounds::Data;
 use crate::record::codec;
 
@@ -118,7 +118,7 @@ impl<'a, T: Data> Dealt<'a, T> {
     fn trade(&mut self, to: To) -> Result<Vec<Run<T>>> {
         let (job, grid) = (self.job, self.grid);
         let (mut kept, mut received) = (Vec::new(), Vec::new());
-        let spiller = Spiller::new(job.budget());
+        let mut inbox = Inbox::new(job.budget());
         job.exchange(
             &mut |post| {
                 let runs = std::mem::take(&mut self.runs);
@@ -127,7 +127,7 @@ impl<'a, T: Data> Dealt<'a, T> {
                 Ok(())
             },
             &mut |_, message| {
-                received.push(Parcel::open(&message, &spiller)?);
+                received.push(inbox.open(message)?);
                 Ok(())
             },
         )?;
@@ -153,7 +153,7 @@ fn send<T: Data>(job: &Job, grid: Grid, run: Run<T>, to: To, post: &Post<'_>) ->
                 piece.read(codec::check_round_trip)?;
             }
             parcel.add(bucket, &piece)?;
-            if parcel.bytes.len() >= Parcel::FULL {
+            if parcel.is_full() {
                 post(host, std::mem::take(parcel).seal(position)?)?;
             }
         }
@@ -161,55 +161,8 @@ fn send<T: Data>(job: &Job, grid: Grid, run: Run<T>, to: To, post: &Post<'_>) ->
             kept.push((bucket, piece));
         }
     }
-    for (host, parcel) in
-        parcels.into_iter().enumerate().filter(|(_, parcel)| !parcel.labels.is_empty())
-    {
+    for (host, parcel) in parcels.into_iter().enumerate().filter(|(_, parcel)| !parcel.is_empty()) {
         post(host, parcel.seal(position)?)?;
     }
     Ok(Run { position, pieces: kept })
-}
-
-/// A message: encoded pieces, then their position and labels, then where those start.
-#[derive(Default)]
-struct Parcel {
-    bytes: Vec<u8>,
-    labels: Vec<Label>,
-}
-
-/// A piece's bucket, size and encoded length.
-type Label = (usize, Size, usize);
-
-impl Parcel {
-    const FULL: usize = 512 << 10;
-
-    fn add<T: Data>(&mut self, bucket: usize, piece: &Piece<T>) -> Result<()> {
-        let start = self.bytes.len();
-        piece.encode(&mut self.bytes)?;
-        self.labels.push((
-            bucket,
-            Size { len: piece.len, weight: piece.weight },
-            self.bytes.len() - start,
-        ));
-        Ok(())
-    }
-
-    fn seal(mut self, position: Position) -> Result<Vec<u8>> {
-        let start = self.bytes.len() as u64;
-        codec::encode(&[(position, self.labels)], &mut self.bytes)?;
-        self.bytes.extend(start.to_le_bytes());
-        Ok(self.bytes)
-    }
-
-    fn open<T>(message: &[u8], spiller: &Spiller) -> Result<Run<T>> {
-        let (message, start) = message.split_last_chunk().expect("a peer runs this same program");
-        let (mut bytes, trailer) = message.split_at(u64::from_le_bytes(*start) as usize);
-        let mut decoded = Vec::<(Position, Vec<Label>)>::new();
-        codec::decode(trailer, &mut decoded)?;
-        let (position, labels) = decoded.remove(0);
-        let piece = |(bucket, size, length): Label| {
-            let encoded = bytes.split_off(..length).expect("the labels cover the bytes");
-            Ok((bucket, Piece::received(encoded, size.len, size.weight, spiller)?))
-        };
-        Ok(Run { position, pieces: labels.into_iter().map(piece).collect::<Result<_>>()? })
-    }
 }

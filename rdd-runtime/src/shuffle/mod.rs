@@ -14,6 +14,7 @@ pub(crate) mod join;
 mod join_kind;
 mod keyed;
 pub(crate) mod movement;
+mod parcel;
 pub(crate) mod pipe;
 mod shared;
 pub(crate) mod sort;

@@ -58,8 +58,13 @@ where
 
 fn digest<T: Input>(job: &Job, items: &[T], of_block: fn(&[u8]) -> Result<u64>) -> Result<u64> {
     let digests = job.step("comparing input").map_in_parallel(items.chunks(1 << 14), |items| {
+        // Small blocks stay in the nearest cache.
         let mut bytes = Vec::new();
-        codec::encode(items, &mut bytes).and_then(|()| of_block(&bytes))
+        items.chunks(1 << 8).try_fold(0, |digest: u64, items| {
+            bytes.clear();
+            codec::encode(items, &mut bytes)?;
+            Ok(hash(&(digest, of_block(&bytes)?)))
+        })
     })?;
     Ok(hash(&digests))
 }
