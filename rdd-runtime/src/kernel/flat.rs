@@ -5,6 +5,7 @@
 //! flag, no reserved key and no uninitialised memory.
 
 use std::hash::Hash;
+use std::hint::select_unpredictable;
 use std::mem::needs_drop;
 
 use super::lookup::Lookup;
@@ -48,53 +49,73 @@ impl<K: Hash + Eq + Clone, V, S: std::ops::Deref<Target = [(K, V)]>> Slots<S, K>
         }
     }
 
-    /// Leaves in `lookup` the slot that [`Self::seek`] gives for each item, in branch-free passes.
+    /// What [`Self::seek`] gives for each item, found in branch-free passes.
     #[inline(always)]
-    fn seek_all<X>(&self, items: &[(K, X)], lookup: &mut Lookup, home: impl Fn(u64) -> usize) {
+    fn seek_all<'l, X>(
+        &self,
+        items: &[(K, X)],
+        lookup: &'l mut Lookup,
+        home: impl Fn(u64) -> usize,
+    ) -> Sought<'l> {
         let (slots, (places, list)) = (&*self.slots, lookup.places(items.len()));
+        // A copy, so that the loops keep it in registers.
+        let table = Slots { slots, first: self.first.clone(), mask: self.mask };
         for (place, (key, _)) in places.iter_mut().zip(items) {
             *place = home(hash(key)) as u32;
             prefetch(slots.as_ptr().wrapping_add(*place as usize));
         }
-        let goes_on = |at: usize, key: &K| {
-            let held = &slots[at].0;
-            usize::from((held != key) & !self.is_vacant(at, held))
+        let look = |place: &mut u32, key: &K| {
+            let (at, held) = (*place as usize, &slots[*place as usize].0);
+            let (is_found, next) = (held == key, table.after(at));
+            let goes_on = !is_found & !table.is_vacant(at, held);
+            *place =
+                select_unpredictable(goes_on, next as u32, *place | (u32::from(is_found) * FOUND));
+            usize::from(goes_on)
         };
         let mut waiting = 0;
-        for (item, (&place, (key, _))) in (0..).zip(places.iter().zip(items)) {
+        for (item, (place, (key, _))) in (0..).zip(places.iter_mut().zip(items)) {
             list[waiting] = item;
-            waiting += goes_on(place as usize, key);
+            waiting += look(place, key);
         }
         while waiting > 0 {
             for &item in &list[..waiting] {
-                let place = &mut places[item as usize];
-                *place = self.after(*place as usize) as u32;
-                prefetch(slots.as_ptr().wrapping_add(*place as usize));
+                prefetch(slots.as_ptr().wrapping_add(places[item as usize] as usize));
             }
             for turn in 0..std::mem::take(&mut waiting) {
                 let item = list[turn];
                 list[waiting] = item;
-                waiting += goes_on(places[item as usize] as usize, &items[item as usize].0);
+                waiting += look(&mut places[item as usize], &items[item as usize].0);
             }
         }
+        Sought { places, list }
+    }
+}
+
+/// Marks a place that holds the item's key. Any other is the vacant slot where it belongs.
+const FOUND: u32 = 1 << 31;
+
+struct Sought<'l> {
+    places: &'l [u32],
+    list: &'l mut [u32],
+}
+
+impl Sought<'_> {
+    /// Lists the items that were found, or the others, and gives how many there are.
+    #[inline(always)]
+    fn list(&mut self, wants_found: bool) -> usize {
+        let mut len = 0;
+        for (item, &place) in (0..).zip(self.places) {
+            self.list[len] = item;
+            len += usize::from((place >= FOUND) == wants_found);
+        }
+        len
     }
 
-    /// After [`Self::seek_all`], the items that were found and the others, each in order.
+    /// The item at this point of the list, and its slot.
     #[inline(always)]
-    fn split<'l, X>(
-        &self,
-        items: &[(K, X)],
-        lookup: &'l mut Lookup,
-    ) -> (&'l [u32], &'l [u32], &'l [u32]) {
-        let (places, list) = lookup.places(items.len());
-        let (found, missing) = list.split_at_mut(items.len());
-        let (slots, mut hits, mut misses) = (&*self.slots, 0, 0);
-        for (item, (&place, (key, _))) in (0..).zip(places.iter().zip(items)) {
-            let is_found = usize::from(slots[place as usize].0 == *key);
-            (found[hits], missing[misses]) = (item, item);
-            (hits, misses) = (hits + is_found, misses + 1 - is_found);
-        }
-        (places, &found[..hits], &missing[..misses])
+    fn get(&self, listed: usize) -> (usize, usize) {
+        let item = self.list[listed] as usize;
+        (item, (self.places[item] & !FOUND) as usize)
     }
 }
 
@@ -162,16 +183,16 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
             return items.drain(..).for_each(|(key, item)| self.upsert(key, item, &start, &add));
         };
         let mask = table.mask;
-        table.seek_all(items, lookup, |hash| hash as usize & mask);
-        let (places, found, missing) = table.split(items, lookup);
+        let mut sought = table.seek_all(items, lookup, |hash| hash as usize & mask);
         let slots = &mut table.slots[..];
-        for &item in found {
-            let value = &mut slots[places[item as usize] as usize].1;
-            *value = add(value.clone(), items[item as usize].1.clone());
+        for listed in 0..sought.list(true) {
+            let (item, at) = sought.get(listed);
+            slots[at].1 = add(slots[at].1.clone(), items[item].1.clone());
         }
-        for &item in missing {
-            let (key, value) = items[item as usize].clone();
-            match table.seek(places[item as usize] as usize, &key) {
+        for listed in 0..sought.list(false) {
+            let (item, vacant) = sought.get(listed);
+            let (key, value) = items[item].clone();
+            match table.seek(vacant, &key) {
                 Ok(at) => table.slots[at].1 = add(table.slots[at].1.clone(), value),
                 Err(at) => {
                     table.slots[at] = (key, start(value));
@@ -221,15 +242,18 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
     /// Gives the entries to `each` in batches, and how many there were. It frees the slots.
     pub(crate) fn drain(&mut self, mut each: impl FnMut(&mut Vec<(K, V)>)) -> usize {
         let (Some(table), mut batch) = (self.table.take(), Vec::new()) else { return 0 };
-        for (start, slots) in (0..).step_by(1024).zip(table.slots.chunks(1024)) {
+        let (Slots { slots, first: (vacant, first), .. }, run) = (table, 4096);
+        for (start, slots) in (0..).step_by(run).zip(slots.chunks(run)) {
             batch.extend_from_slice(slots);
-            let mut len = 0;
-            for (at, slot) in (start..).zip(slots) {
-                batch[len] = slot.clone();
-                len += usize::from(!table.is_vacant(at, &slot.0));
+            let (kept, mut len) = (&mut batch[..], 0);
+            for slot in slots {
+                kept[len] = slot.clone();
+                len += usize::from(slot.0 != vacant);
             }
             batch.truncate(len);
+            batch.extend(slots.get(first.wrapping_sub(start)).cloned());
             each(&mut batch);
+            batch.clear();
         }
         std::mem::take(&mut self.len)
     }
@@ -273,12 +297,25 @@ impl<K: Hash + Eq + Clone, V: Clone> Fixed<K, V> {
         lookup: &'s mut Lookup,
         wants_found: bool,
     ) -> impl ExactSizeIterator<Item = (&'s (K, X), &'s V)> {
-        self.table.seek_all(items, lookup, |hash| self.home(hash));
-        let ((places, found, missing), slots) =
-            (self.table.split(items, lookup), &self.table.slots[..]);
-        let with_value =
-            move |&item: &u32| (&items[item as usize], &slots[places[item as usize] as usize].1);
-        if wants_found { found } else { missing }.iter().map(with_value)
+        let mut sought = self.table.seek_all(items, lookup, |hash| self.home(hash));
+        let slots = &self.table.slots[..];
+        (0..sought.list(wants_found)).map(move |listed| {
+            let (item, at) = sought.get(listed);
+            (&items[item], &slots[at].1)
+        })
+    }
+
+    /// Each item's match, for items that must be moved in turn.
+    #[inline(always)]
+    pub(crate) fn find_all<'s, X>(
+        &'s self,
+        items: &[(K, X)],
+        lookup: &'s mut Lookup,
+    ) -> impl Iterator<Item = Option<&'s V>> + use<'s, K, V, X> {
+        let places = self.table.seek_all(items, lookup, |hash| self.home(hash)).places;
+        places
+            .iter()
+            .map(|&place| (place >= FOUND).then(|| &self.table.slots[(place & !FOUND) as usize].1))
     }
 }
 

@@ -24,15 +24,15 @@ impl Lookup {
         if self.hashes.len() < items {
             self.hashes.resize(items, 0);
             self.numbers.resize(items, 0);
-            self.list.resize(2 * items, 0);
+            self.list.resize(items, 0);
         }
     }
 
-    /// A number for each item, and room for two lists of items.
+    /// A number for each item, and room for a list of items.
     #[inline(always)]
     pub(super) fn places(&mut self, items: usize) -> (&mut [u32], &mut [u32]) {
         self.make_room(items);
-        (&mut self.numbers[..items], &mut self.list[..2 * items])
+        (&mut self.numbers[..items], &mut self.list[..items])
     }
 
     /// `table_of` gives the table that a hash belongs in.

@@ -6,6 +6,7 @@ pub(crate) mod hash;
 pub(crate) mod key;
 pub(crate) mod number;
 pub(crate) mod order;
+mod pending;
 pub(crate) mod scalar;
 pub(crate) mod shape;
 pub(crate) mod short;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pending::Pending;
+
 #[diagnostic::on_unimplemented(
     message = "this action needs numbers, but the items are `{Self}`",
     label = "needs numbers",
@@ -22,13 +24,19 @@ pub struct Total {
 }
 
 /// The exact sum of fewer than 2^32 integers of up to 64 bits, in a form that vectorises.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Subtotal {
-    /// The item of this turn of the loop, or zero.
-    pending: u64,
+    pending: Pending,
     wrapped: u64,
     /// The sum of each integer's bits above the lowest 32.
     upper: u64,
+}
+
+impl Default for Subtotal {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { pending: Pending::new(), wrapped: 0, upper: 0 }
+    }
 }
 
 impl Total {
@@ -63,7 +71,7 @@ pub trait SumOf<T>: Sized {
     const EXACT: bool;
 
     fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T);
-    fn turn(_subtotal: &mut Subtotal) {}
+    fn turn(total: &mut Total, subtotal: &mut Subtotal);
     fn settle(_total: &mut Total, _subtotal: Subtotal) {}
     fn finish(total: Total) -> Option<Self>;
 }
@@ -90,8 +98,17 @@ macro_rules! floats {
             const EXACT: bool = false;
 
             #[inline(always)]
-            fn add(total: &mut Total, _: Option<&mut Subtotal>, item: T) {
-                total.float += item.to_f64();
+            fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T) {
+                match subtotal {
+                    Some(subtotal) => subtotal.pending.put(item.to_f64().to_bits()),
+                    None => total.float += item.to_f64(),
+                }
+            }
+
+            #[inline(always)]
+            fn turn(total: &mut Total, subtotal: &mut Subtotal) {
+                // Adding -0.0 changes no float, not even 0.0.
+                total.float += f64::from_bits(subtotal.pending.take_or((-0.0f64).to_bits()));
             }
 
             fn finish(total: Total) -> Option<Self> {
@@ -131,7 +148,7 @@ macro_rules! integers {
             fn add(total: &mut Total, subtotal: Option<&mut Subtotal>, item: T) {
                 let (low, high) = item.halves();
                 if let Some(subtotal) = subtotal.filter(|_| !T::IS_WIDE) {
-                    subtotal.pending = low as u64;
+                    subtotal.pending.put(low as u64);
                 } else {
                     total.low += low;
                     total.high += high;
@@ -139,8 +156,8 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn turn(subtotal: &mut Subtotal) {
-                let item = std::mem::take(&mut subtotal.pending);
+            fn turn(_: &mut Total, subtotal: &mut Subtotal) {
+                let item = subtotal.pending.take_or(0);
                 let upper = if T::IS_SIGNED { (item as i64 >> 32) as u64 } else { item >> 32 };
                 subtotal.wrapped = subtotal.wrapped.wrapping_add(item);
                 subtotal.upper = subtotal.upper.wrapping_add(upper);

@@ -22,7 +22,10 @@ pub(super) const HEAVIEST_BUCKET: usize = WORKING_SET / 2;
 
 /// The grid for a boundary whose widest records have this size.
 pub(super) fn grid_for<K>(boundary: &Boundary<K>, record_bytes: usize) -> Grid {
-    Grid::for_bytes(boundary.output.count, boundary.output.rows.saturating_mul(record_bytes as u64))
+    Grid::for_bytes(
+        boundary.output.count,
+        boundary.output.rows.saturating_mul(record_bytes.max(16) as u64),
+    )
 }
 
 /// Whether a key's bucket is `spread(hash, buckets)`.

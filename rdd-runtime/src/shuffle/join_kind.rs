@@ -97,7 +97,7 @@ impl<K, V, W, J: Kind<K, V, W>> Kind<K, W, V> for Flipped<J> {
 }
 
 #[inline(always)]
-fn put<Q: Stored, V, W, J: Kind<Q::Key, V, W>>(
+pub(super) fn put<Q: Stored, V, W, J: Kind<Q::Key, V, W>>(
     out: &mut Feed<'_, J::Row>,
     key: Q,
     left: Option<V>,

@@ -1,7 +1,9 @@
 //! One side of a join, whole, as a table that the other side streams through.
 
+use std::mem::needs_drop;
+
 use super::dealt::{Bucket, Grid};
-use super::join_kind::{Kind, OnMatch, probe};
+use super::join_kind::{Kind, OnMatch, probe, put};
 use crate::error::Result;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
@@ -26,11 +28,6 @@ enum Form<Q, W> {
     Dense(Vec<Matches<Q, W>>),
 }
 
-/// Whether a join of this kind can take its rows from a flat table.
-const fn suits_flat<Q: Stored, V, W, J: Kind<Q::Key, V, W>>() -> bool {
-    flat::suits::<Q, W>() && J::PICKS_ROWS && !std::mem::needs_drop::<V>()
-}
-
 impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
     pub(super) fn build<V, J: Kind<Q::Key, V, W>>(
         job: &Job,
@@ -38,7 +35,7 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
     ) -> Result<Self> {
         job.step("building a join's table");
         let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
-        let fixed = if const { suits_flat::<Q, V, W, J>() } {
+        let fixed = if const { flat::suits::<Q, W>() } {
             build_flat(job, buckets, keeps_repeats)?
         } else {
             None
@@ -74,8 +71,18 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
                 Form::Dense(regions) => {
                     probe::<Q, V, W, J>(regions, rows, &mut lookup, &mut [], out)
                 }
-                Form::Flat(_) if const { !suits_flat::<Q, V, W, J>() } => {
-                    unreachable!("it was built for this kind")
+                Form::Flat(_) if const { !flat::suits::<Q, W>() } => {
+                    unreachable!("these types never get one")
+                }
+                Form::Flat(fixed) if const { !J::PICKS_ROWS || needs_drop::<V>() } => {
+                    for (right, (key, left)) in
+                        fixed.find_all(rows, &mut lookup).zip(rows.drain(..))
+                    {
+                        if right.map_or(J::LONE_LEFT, |_| J::ON_MATCH == OnMatch::EveryPair) {
+                            put::<Q, V, W, J>(out, key, Some(left), right);
+                        }
+                    }
+                    out.check()
                 }
                 Form::Flat(fixed) => {
                     let picked = fixed.select(rows, &mut lookup, J::ON_MATCH == OnMatch::EveryPair);

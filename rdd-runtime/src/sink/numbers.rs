@@ -32,7 +32,9 @@ impl<T, Sum: SumOf<T>> Lanes for Summing<T, Sum> {
 
     #[inline(always)]
     fn turn(&mut self) {
-        self.1.as_mut().map(Sum::turn);
+        if let Some(subtotal) = &mut self.1 {
+            Sum::turn(&mut self.0, subtotal);
+        }
     }
 
     #[inline(always)]
