@@ -1,4 +1,24 @@
-//! Spark's RDD operators as a Rust macro.
+//! Apache Spark's RDD operators as a Rust macro. [`pipeline!`] checks a job at compile time, fuses
+//! each stage into a plain loop, and runs it on the threads and memory of an [`RddContext`].
+//!
+//! ```
+//! use rdd_runtime::{RddContext, pipeline};
+//!
+//! let sc = RddContext::new()?;
+//! let sales = [("tea", 3u32), ("jam", 4), ("tea", 5)];
+//! let best = pipeline!(sc.parallelize(&sales).reduce_by_key(|a, b| a + b).max_by_key(|s| s.1))?;
+//! assert_eq!(best, Some(("tea".to_owned(), 8)));
+//! # Ok::<(), rdd_runtime::Error>(())
+//! ```
+//!
+//! Operators exist only inside the macro, so they are not among the methods listed here. The
+//! [`manual`] has them: start with the [guide](manual::guide), and look them up in the
+//! [operator reference](manual::operators) or [by their Spark names](manual::coming_from_spark).
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `parquet` | the operators `parquet` and `save_as_parquet` |
+//! | `cluster` | [running on several hosts](manual::clusters), and the `rdd-local` launcher |
 
 // What is `pub` in these modules, and not exported below, is only there for the expansion to name.
 mod error;
@@ -7,6 +27,8 @@ mod exec;
 #[allow(missing_docs)]
 mod fused;
 mod kernel;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 mod memory;
 mod partitioner;
 #[allow(missing_docs)]
@@ -33,6 +55,8 @@ pub use sink::numbers::Stats;
 pub use source::rdd::Rdd;
 
 /// Runs a chain of operators, or a block of them, and gives `Result<_, Error>`.
+///
+/// The [guide](manual::guide) has the language, and the [reference](manual::operators) each operator.
 ///
 /// ```
 /// use rdd_runtime::{RddContext, pipeline};

@@ -22,6 +22,8 @@
 mod actions;
 mod files;
 mod narrow;
+#[cfg(test)]
+mod reference;
 mod wide;
 
 pub(crate) struct Operator {
