@@ -27,12 +27,18 @@ pub use crate::shuffle::join::{
 pub use crate::shuffle::pipe::pipe;
 pub use crate::shuffle::whole::{cartesian, partitions, zip, zip_partitions, zip_with_unique_id};
 pub use crate::sink::choose::{Choosing, Drawing};
+pub use crate::sink::file::csv::CsvPart;
+pub use crate::sink::file::destination::SaveOptions;
+pub use crate::sink::file::lines::{JsonPart, TextPart};
 pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
 pub use crate::sink::numbers::{Measuring, Sketching, Summing};
 pub use crate::sink::take::Taking;
 pub use crate::source::collection::parallelize;
+pub use crate::source::file::csv::csv;
+pub use crate::source::file::json::json_lines;
 pub use crate::source::file::lines::text_file;
 pub use crate::source::file::options::ReadOptions;
+pub use crate::source::file::whole::whole_text_files;
 pub use crate::source::range::range;
 pub use crate::source::rdd::{IsRdd, cached, context_of};
 

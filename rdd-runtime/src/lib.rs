@@ -24,6 +24,7 @@
 mod error;
 #[allow(missing_docs)]
 mod exec;
+mod file;
 #[allow(missing_docs)]
 mod fused;
 mod kernel;

@@ -2,4 +2,14 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod csv_dialects;
+mod csv_splits;
+mod json;
+mod paths;
+mod rejects;
+mod round_trips;
+mod saves;
+mod scratch;
+#[cfg(unix)]
+mod stopped;
 mod text;

@@ -2,6 +2,7 @@
 
 pub(crate) mod choose;
 mod collect;
+pub(crate) mod file;
 pub(crate) mod fold;
 pub(crate) mod numbers;
 mod partials;

@@ -16,6 +16,8 @@ pub(super) struct Blocks {
     /// The length of the block last given.
     given: usize,
     is_at_end: bool,
+    /// Waits until the lines before it have been given.
+    failure: Option<io::Error>,
     limit: usize,
 }
 
@@ -33,16 +35,30 @@ pub(super) enum Stuck {
 
 impl Blocks {
     pub(super) fn new(stream: Stream, limit: usize) -> Self {
-        Self { stream, buffer: Vec::new(), filled: 0, given: 0, is_at_end: false, limit }
+        Self {
+            stream,
+            buffer: Vec::new(),
+            filled: 0,
+            given: 0,
+            is_at_end: false,
+            failure: None,
+            limit,
+        }
     }
 
     /// The next block. It starts with the last `unused` bytes of the one before.
     pub(super) fn next(&mut self, unused: usize) -> Result<Option<Block<'_>>, Stuck> {
+        if unused > self.limit {
+            return Err(Stuck::TooLong);
+        }
         let used = self.given - unused;
         self.buffer.copy_within(used..self.filled, 0);
         self.filled -= used;
         self.given = loop {
-            self.fill().map_err(Stuck::Io)?;
+            if let Some(error) = self.failure.take() {
+                return Err(Stuck::Io(error));
+            }
+            self.failure = self.fill().err();
             if self.is_at_end {
                 if !matches!(self.buffer[..self.filled], [] | [.., b'\n' | b'\r']) {
                     self.buffer[self.filled] = b'\n';

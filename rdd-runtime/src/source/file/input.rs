@@ -1,80 +1,92 @@
 //! One file as a stream of UTF-8, from any line on.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
 use super::listing::Listed;
-use super::pieces::Extent;
 use crate::error::{Error, Result};
+use crate::file::compression::Compression;
 
 pub(super) type Stream = Box<dyn Read>;
 
 pub(super) struct Input {
     pub(super) path: PathBuf,
     pub(super) len: u64,
+    /// The encoding that the user named. A byte order mark overrules it.
     pub(super) encoding: &'static Encoding,
-    /// The length of its byte order mark.
-    pub(super) start: u64,
+    /// Where its text starts, if line endings can be told from the stored bytes alone.
+    pub(super) start: Option<u64>,
 }
 
 impl Input {
     pub(super) fn new(Listed { path, len }: Listed, encoding: &'static Encoding) -> Result<Self> {
-        let mut head = Vec::new();
-        (File::open(&path).and_then(|file| file.take(3).read_to_end(&mut head)))
-            .map_err(|error| Error::io("read", &path, error))?;
-        let (encoding, start) = Encoding::for_bom(&head).unwrap_or((encoding, 0));
-        Ok(Self { path, len, encoding, start: start as u64 })
+        let mut input = Self { path, len, encoding, start: None };
+        // Pipes, and files such as those under `/proc`, have content and no length.
+        if len > 0 && Compression::of(&input.path).is_none() {
+            let (encoding, start, _) = input.past_mark(Box::new(input.open()?))?;
+            input.start = (encoding == UTF_8 || encoding.is_single_byte()).then_some(start);
+            input.encoding = encoding;
+        }
+        Ok(input)
     }
 
     pub(super) fn failed(&self, error: io::Error) -> Error {
         Error::io("read", &self.path, error)
     }
 
-    /// Whether a line ending can be told from the stored bytes alone. Some files, such as those
-    /// under `/proc`, have content and no length.
-    pub(super) fn is_splittable(&self) -> bool {
-        self.len > 0 && (self.encoding == UTF_8 || self.encoding.is_single_byte())
+    fn open(&self) -> Result<File> {
+        File::open(&self.path).map_err(|error| self.failed(error))
     }
 
-    pub(super) fn extent(&self) -> Extent {
-        Extent { len: self.len, is_splittable: self.is_splittable() }
+    /// The encoding, the length of the byte order mark, and what follows it.
+    fn past_mark(&self, mut stream: Stream) -> Result<(&'static Encoding, u64, Stream)> {
+        let mut head = Vec::new();
+        stream.by_ref().take(3).read_to_end(&mut head).map_err(|error| self.failed(error))?;
+        let (encoding, mark) = Encoding::for_bom(&head).unwrap_or((self.encoding, 0));
+        Ok((encoding, mark as u64, Box::new(Cursor::new(head.split_off(mark)).chain(stream))))
     }
 
     /// Stored bytes. What was appended since the file was listed is left out.
-    pub(super) fn stored(&self, bytes: Range<u64>) -> Result<Exactly> {
-        let mut file = File::open(&self.path).map_err(|error| self.failed(error))?;
+    fn stored(&self, bytes: Range<u64>) -> Result<Exactly> {
+        let mut file = self.open()?;
         file.seek(SeekFrom::Start(bytes.start)).map_err(|error| self.failed(error))?;
         Ok(Exactly(file.take(bytes.end.saturating_sub(bytes.start))))
     }
 
-    /// The text of `bytes`, which is all of a file that cannot be split.
+    /// The text of `bytes`, or all the text of a file that cannot be split.
     pub(super) fn text(&self, bytes: Range<u64>) -> Result<Stream> {
-        let stored: Stream = match self.len {
-            0 => Box::new(File::open(&self.path).map_err(|error| self.failed(error))?),
-            _ => Box::new(self.stored(bytes.start.max(self.start)..bytes.end)?),
-        };
-        if self.encoding == UTF_8 {
-            return Ok(stored);
+        if let Some(start) = self.start {
+            let stored = self.stored(bytes.start.max(start)..bytes.end)?;
+            return Ok(decoded(self.encoding, Box::new(stored)));
         }
-        let decoder = Some(self.encoding.new_decoder_without_bom_handling());
-        let stored = BufReader::with_capacity(64 << 10, stored);
-        Ok(Box::new(Decoding { stored, decoder, text: vec![0; 64 << 10], unread: 0..0 }))
+        let stored: Stream = match Compression::of(&self.path) {
+            Some(compression) => compression.decoder(self.open()?),
+            None => Box::new(self.open()?),
+        };
+        let (encoding, _, rest) = self.past_mark(stored)?;
+        Ok(decoded(encoding, rest))
     }
 
-    /// Where the first line starts that does so within `bytes`, or else `bytes.end`.
-    pub(super) fn line_start(&self, bytes: Range<u64>) -> Result<u64> {
-        if bytes.start == 0 || bytes.is_empty() {
-            return Ok(bytes.start.min(bytes.end));
+    /// Shows `find` the stored bytes in turn, until it points at a CR or an LF. Gives where the
+    /// line after that starts, or else `bytes.end`.
+    pub(super) fn after_line(
+        &self,
+        bytes: Range<u64>,
+        mut find: impl FnMut(&[u8]) -> Option<usize>,
+    ) -> Result<u64> {
+        if bytes.is_empty() {
+            return Ok(bytes.end);
         }
-        let mut at = bytes.start - 1;
-        let mut stored = BufReader::new(self.stored(at..bytes.end)?);
+        let capacity = (bytes.end - bytes.start).min(32 << 10) as usize;
+        let mut stored = BufReader::with_capacity(capacity, self.stored(bytes.clone())?);
+        let mut at = bytes.start;
         loop {
             let buffer = stored.fill_buf().map_err(|error| self.failed(error))?;
-            let found = memchr::memchr2(b'\n', b'\r', buffer).map(|end| (end, buffer[end]));
+            let found = find(buffer).map(|end| (end, buffer[end]));
             let passed = found.map_or(buffer.len(), |(end, _)| end + 1);
             stored.consume(passed);
             at += passed as u64;
@@ -87,10 +99,27 @@ impl Input {
             }
         }
     }
+
+    /// Where the first line starts that does so within `bytes`, or else `bytes.end`.
+    pub(super) fn line_start(&self, bytes: Range<u64>) -> Result<u64> {
+        if bytes.start == 0 || bytes.is_empty() {
+            return Ok(bytes.start.min(bytes.end));
+        }
+        self.after_line(bytes.start - 1..bytes.end, |bytes| memchr::memchr2(b'\n', b'\r', bytes))
+    }
+}
+
+fn decoded(encoding: &'static Encoding, stored: Stream) -> Stream {
+    if encoding == UTF_8 {
+        return stored;
+    }
+    let decoder = Some(encoding.new_decoder_without_bom_handling());
+    let stored = BufReader::with_capacity(32 << 10, stored);
+    Box::new(Decoding { stored, decoder, text: vec![0; 32 << 10], unread: 0..0 })
 }
 
 /// Fails if the file ends before the length that it was listed with.
-pub(super) struct Exactly(io::Take<File>);
+struct Exactly(io::Take<File>);
 
 impl Read for Exactly {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -2,10 +2,12 @@
 
 use simdutf8::basic::from_utf8;
 
+use super::blocks::{Blocks, Stuck};
 use super::files::Files;
 use super::listing::Paths;
 use super::marks::{Marks, after_ending};
 use super::options::ReadOptions;
+use super::reading::Reading;
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::layout::Layout;
@@ -19,7 +21,7 @@ pub fn text_file(
     paths: impl Paths,
     options: ReadOptions,
 ) -> Result<(Layout, TextFiles)> {
-    let files = Files::open(job, &paths, &options)?;
+    let files = Files::open(job, &paths, &options, true)?;
     Ok((files.pieces.layout(files.bytes() / 32), TextFiles(files)))
 }
 
@@ -34,8 +36,7 @@ pub struct Lines<'b> {
 
 /// What only a rejection needs, kept out of the loop's registers.
 struct Origin<'b> {
-    files: &'b Files,
-    piece: usize,
+    reading: &'b Reading<'b>,
     /// The first line's number in the piece, and its start.
     line: u64,
     start: usize,
@@ -67,7 +68,7 @@ impl Origin<'_> {
         let start =
             self.ends[..at].last().map_or(self.start, |&end| after_ending(text, end as usize));
         let record = &text[start..self.ends[at] as usize];
-        self.files.reject(self.piece, self.line + at as u64, record, error)
+        self.reading.reject(self.line + at as u64, record, error)
     }
 }
 
@@ -94,54 +95,55 @@ impl Files {
     ) -> Result<()> {
         let (mut marks, mut sizes) = (Marks::default(), batch_sizes(usize::MAX));
         for piece in self.pieces.of(split) {
+            let bytes = self.lines_of(piece)?;
+            let reading = &Reading::new(self, piece, bytes.start);
             let mut lend = |text: &str, mut ends: &[u32], mut line: u64| {
                 let mut start = 0;
-                while let Some(size) = sizes.next().map(|size| size.min(ends.len()))
-                    && let Some(batch @ &[.., last]) = ends.split_off(..size)
-                {
-                    let origin = &Origin { files: self, piece, line, start, ends: batch };
+                while !ends.is_empty() {
+                    let size = sizes.next().map_or(ends.len(), |size| size.min(ends.len()));
+                    let (batch, rest) = ends.split_at(size);
+                    let origin = &Origin { reading, line, start, ends: batch };
                     task.count_records(size);
                     each(Lines { text, start, ends: batch.iter(), origin })?;
-                    (start, line) =
-                        (after_ending(text.as_bytes(), last as usize), line + size as u64);
+                    start = after_ending(text.as_bytes(), batch[size - 1] as usize);
+                    (ends, line) = (rest, line + size as u64);
                 }
                 Ok(())
             };
-            let (mut blocks, mut line) = (self.blocks(piece, self.lines_of(piece)?)?, 0);
-            while let Some(block) =
-                blocks.next(0).map_err(|stuck| self.stuck(piece, line, stuck))?
-            {
+            let (mut blocks, mut line) = (Blocks::new(reading.input.text(bytes)?, self.limit), 0);
+            while let Some(block) = blocks.next(0).map_err(|stuck| reading.stuck(line, stuck))? {
                 task.job.check()?;
                 let ends = marks.line_ends(block.bytes);
                 match from_utf8(block.bytes) {
                     Ok(text) if text.len() <= self.limit => lend(text, ends, line)?,
-                    _ => self.check_each(piece, line, block.bytes, ends, &mut lend)?,
+                    _ => check_each(reading, line, block.bytes, ends, &mut lend)?,
                 }
                 line += ends.len() as u64;
             }
         }
         Ok(())
     }
+}
 
-    /// Goes through a block that may have a bad line, so that the lines before it still count.
-    fn check_each(
-        &self,
-        piece: usize,
-        first_line: u64,
-        block: &[u8],
-        ends: &[u32],
-        lend: &mut dyn FnMut(&str, &[u32], u64) -> Result<()>,
-    ) -> Result<()> {
-        let mut start = 0;
-        for (line, &end) in (first_line..).zip(ends) {
-            let bytes = &block[start..end as usize];
-            start = after_ending(block, end as usize);
-            match from_utf8(bytes) {
-                _ if bytes.len() > self.limit => return Err(self.too_long(piece, line)),
-                Ok(text) => lend(text, &[text.len() as u32], line)?,
-                Err(_) => self.reject(piece, line, bytes, self.undecodable(piece, bytes))?,
+/// Goes through a block that may have a bad line, so that the lines before it still count.
+fn check_each(
+    reading: &Reading<'_>,
+    first_line: u64,
+    block: &[u8],
+    ends: &[u32],
+    lend: &mut dyn FnMut(&str, &[u32], u64) -> Result<()>,
+) -> Result<()> {
+    let mut start = 0;
+    for (line, &end) in (first_line..).zip(ends) {
+        let bytes = &block[start..end as usize];
+        start = after_ending(block, end as usize);
+        match from_utf8(bytes) {
+            _ if bytes.len() > reading.files.limit => {
+                return Err(reading.stuck(line, Stuck::TooLong));
             }
+            Ok(text) => lend(text, &[text.len() as u32], line)?,
+            Err(_) => reading.reject_undecodable(line, bytes)?,
         }
-        Ok(())
     }
+    Ok(())
 }

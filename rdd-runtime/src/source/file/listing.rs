@@ -6,7 +6,10 @@ use std::fs::{self, Metadata};
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
+use super::options::ReadOptions;
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::job::Job;
+use crate::record::hash::hash;
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a path",
@@ -55,7 +58,8 @@ pub(super) struct Listed {
     pub(super) len: u64,
 }
 
-pub(super) fn list(paths: &dyn Paths) -> Result<Vec<Listed>> {
+/// The files to read, which are the same on every host.
+pub(super) fn list(job: &Job, paths: &dyn Paths, options: &ReadOptions) -> Result<Vec<Listed>> {
     let (mut given, mut files) = (Vec::new(), Vec::new());
     paths.add_to(&mut given);
     if given.is_empty() {
@@ -78,6 +82,7 @@ pub(super) fn list(paths: &dyn Paths) -> Result<Vec<Listed>> {
         }
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
+    job.agree("the files that they read", || Ok(hash(&(&files, options))))?;
     Ok(files)
 }
 
@@ -85,11 +90,20 @@ fn is_hidden(name: &OsStr) -> bool {
     matches!(name.as_encoded_bytes().first(), Some(b'_' | b'.'))
 }
 
+/// The names in `path` that come after those of `base`. A match has lost any leading `./`.
+fn below<'p>(path: &'p Path, base: &str) -> impl Iterator<Item = &'p OsStr> + use<'p> {
+    let is_name = |name: &&OsStr| *name != ".";
+    path.iter().filter(is_name).skip(Path::new(base).iter().filter(is_name).count())
+}
+
 fn add_matches(pattern: &str, files: &mut Vec<Listed>) -> Result<()> {
-    let matches = glob::glob(pattern)
+    // The folder that a glob is in may have brackets in its own name.
+    let whole = Path::new(pattern);
+    let base = whole.ancestors().find(|above| above.is_dir()).and_then(Path::to_str).unwrap_or("");
+    let matches = glob::glob(&(glob::Pattern::escape(base) + &pattern[base.len()..]))
         .map_err(|error| Error::argument(format_args!("{pattern:?} is not a glob: {error}")))?;
-    // A hidden name is matched only by a part of the pattern that starts as it does.
-    let spelled: Vec<_> = (Path::new(pattern).iter().filter(|part| is_hidden(part)))
+    // Below that, a hidden name is matched only by a part of the pattern that starts as it does.
+    let spelled: Vec<_> = (below(whole, base).filter(|part| is_hidden(part)))
         .filter_map(|part| glob::Pattern::new(part.to_str()?).ok())
         .collect();
     let is_wanted = |name: &OsStr| {
@@ -98,8 +112,10 @@ fn add_matches(pattern: &str, files: &mut Vec<Listed>) -> Result<()> {
     let mut found = Vec::new();
     for path in matches {
         match path {
-            Ok(path) if path.iter().all(is_wanted) => add_path(&path, &mut Vec::new(), &mut found)?,
-            Err(error) if error.path().iter().all(is_wanted) => {
+            Ok(path) if below(&path, base).all(is_wanted) => {
+                add_path(&path, &mut Vec::new(), &mut found)?
+            }
+            Err(error) if below(error.path(), base).all(is_wanted) => {
                 return Err(Error::io("read", &error.path().to_owned(), error.into()));
             }
             _ => {}
@@ -124,17 +140,15 @@ fn add(
     files: &mut Vec<Listed>,
 ) -> Result<()> {
     let failed = |error| Error::io("read", path, error);
-    let refused = |why: &str| Err(failed(std::io::Error::other(why)));
-    if found.is_file() {
-        files.push(Listed { path: path.to_owned(), len: found.len() });
-        return Ok(());
-    }
     if !found.is_dir() {
-        return refused("a pipe or device cannot be split or read twice: save it to a file first");
+        // A pipe has no length, and is read to its end by one task.
+        let len = if found.is_file() { found.len() } else { 0 };
+        files.push(Listed { path: path.to_owned(), len });
+        return Ok(());
     }
     let real = path.canonicalize().map_err(failed)?;
     if above.contains(&real) {
-        return refused("it links to a folder that it is in");
+        return Err(failed(std::io::Error::other("it links to a folder that it is in")));
     }
     above.push(real);
     for entry in fs::read_dir(path).map_err(failed)? {

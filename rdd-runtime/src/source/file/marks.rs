@@ -19,24 +19,15 @@ pub(super) fn bits<const N: usize>(window: &[u8; 64], wanted: [u8; N]) -> u64 {
 pub(super) struct Marks(Vec<u32>);
 
 impl Marks {
-    /// The offsets of the bits that `mark` gives for each window in turn. The last window is
-    /// padded with zeros. `STEP` is about as many as a window has.
+    /// The offsets of the set bits. `STEP` is about as many as one mask has.
     #[inline(always)]
-    pub(super) fn find<const STEP: usize>(
-        &mut self,
-        bytes: &[u8],
-        mut mark: impl FnMut(&[u8; 64]) -> u64,
-    ) -> &[u32] {
-        let (windows, rest) = bytes.as_chunks();
-        let mut last = [0; 64];
-        last[..rest.len()].copy_from_slice(rest);
+    pub(super) fn of<const STEP: usize>(&mut self, masks: impl Iterator<Item = u64>) -> &[u32] {
         let mut count = 0;
-        for (number, window) in windows.iter().chain([&last]).enumerate() {
+        for (number, mut bits) in masks.enumerate() {
             if self.0.len() < count + 64 + STEP {
                 self.0.resize(2 * count + 64 + STEP, 0);
             }
-            let (mut bits, base) = (mark(window), number as u32 * 64);
-            let mut at = count;
+            let (mut at, base) = (count, number as u32 * 64);
             count += bits.count_ones() as usize;
             // Writes past the last mark, which is cheaper than a branch for each.
             loop {
@@ -56,15 +47,41 @@ impl Marks {
     /// Where each line's ending starts: at an LF, a CRLF or a lone CR.
     pub(super) fn line_ends(&mut self, bytes: &[u8]) -> &[u32] {
         if memchr::memchr(b'\r', bytes).is_none() {
-            return self.find::<6>(bytes, |window| bits(window, [b'\n']));
+            return self.of::<6>(windows(bytes).map(|window| bits(&window, [b'\n'])));
         }
-        let mut carried = 0;
-        self.find::<6>(bytes, |window| {
-            let returns = bits(window, [b'\r']);
-            let after_return = returns << 1 | std::mem::replace(&mut carried, returns >> 63);
-            returns | bits(window, [b'\n']) & !after_return
-        })
+        let mut endings = Endings::default();
+        self.of::<6>(
+            windows(bytes).map(|window| endings.of(bits(&window, [b'\r']), bits(&window, [b'\n']))),
+        )
     }
+}
+
+/// The last window is padded with zeros.
+#[inline(always)]
+pub(super) fn windows(bytes: &[u8]) -> impl Iterator<Item = [u8; 64]> {
+    bytes.chunks(64).map(|chunk| {
+        chunk.try_into().unwrap_or_else(|_| std::array::from_fn(|at| *chunk.get(at).unwrap_or(&0)))
+    })
+}
+
+/// Tells the start of a line ending from the LF of a CRLF, in one window after another.
+#[derive(Default)]
+pub(super) struct Endings(u64);
+
+impl Endings {
+    #[inline(always)]
+    pub(super) fn of(&mut self, returns: u64, feeds: u64) -> u64 {
+        let after_return = returns << 1 | std::mem::replace(&mut self.0, returns >> 63);
+        returns | feeds & !after_return
+    }
+}
+
+/// How many line endings start in `bytes`.
+pub(super) fn count_lines(bytes: &[u8]) -> u64 {
+    let mut endings = Endings::default();
+    let masks =
+        windows(bytes).map(|window| endings.of(bits(&window, [b'\r']), bits(&window, [b'\n'])));
+    masks.map(|mask| u64::from(mask.count_ones())).sum()
 }
 
 /// Where the next line starts, after the ending that starts at `end`.

@@ -4,10 +4,18 @@
 //! piece that its first byte is in, so every record is read once wherever the cuts fall.
 
 mod blocks;
+pub(crate) mod csv;
+mod fault;
 mod files;
 mod input;
+pub(crate) mod json;
 pub(crate) mod lines;
 mod listing;
 mod marks;
+mod names;
 pub(crate) mod options;
 mod pieces;
+mod reading;
+mod rejects;
+mod wanted;
+pub(crate) mod whole;

@@ -1,4 +1,6 @@
-//! The named arguments of the file sources.
+//! What the file sources take: their named arguments and their record type.
+
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -13,11 +15,23 @@ pub struct ReadOptions {
     pub(super) partitions: Option<usize>,
     encoding: Option<String>,
     max_record_bytes: usize,
+    pub(super) rejects: Option<PathBuf>,
+    pub(super) delimiter: Option<u8>,
+    pub(super) header: Option<bool>,
+    pub(super) decimal: Option<u8>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { partitions: None, encoding: None, max_record_bytes: 256 << 20 }
+        Self {
+            partitions: None,
+            encoding: None,
+            max_record_bytes: 256 << 20,
+            rejects: None,
+            delimiter: None,
+            header: None,
+            decimal: None,
+        }
     }
 }
 
@@ -32,6 +46,22 @@ impl ReadOptions {
 
     pub fn max_record_bytes(self, max_record_bytes: usize) -> Self {
         Self { max_record_bytes, ..self }
+    }
+
+    pub fn rejects(self, path: impl AsRef<Path>) -> Self {
+        Self { rejects: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    pub fn delimiter(self, byte: u8) -> Self {
+        Self { delimiter: Some(byte), ..self }
+    }
+
+    pub fn header(self, has_header: bool) -> Self {
+        Self { header: Some(has_header), ..self }
+    }
+
+    pub fn decimal(self, byte: u8) -> Self {
+        Self { decimal: Some(byte), ..self }
     }
 
     pub(super) fn checked_encoding(&self) -> Result<&'static Encoding> {
@@ -53,3 +83,13 @@ impl ReadOptions {
         )))
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read from a file",
+    label = "makes its items with serde",
+    note = "add `#[derive(serde::Deserialize)]` to your type, and use `String` for `&str`"
+)]
+pub trait Record: serde::de::DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: serde::de::DeserializeOwned> Record for T {}

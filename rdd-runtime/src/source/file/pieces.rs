@@ -76,6 +76,11 @@ impl Pieces {
         Layout::new(self.splits.last().map_or(1, |last| last.partition + 1), rows)
     }
 
+    /// The earlier pieces of the same extent, nearest first.
+    pub(super) fn before(&self, piece: usize) -> impl Iterator<Item = usize> {
+        (0..piece).rev().take_while(move |&at| self.all[at].extent == self.all[piece].extent)
+    }
+
     /// The numbers of a split's pieces.
     pub(super) fn of(&self, split: usize) -> Range<usize> {
         let first = |split| self.all.partition_point(|piece| piece.split < split);

@@ -1,0 +1,116 @@
+//! Numbers as people write them, where that leaves no doubt.
+
+use std::borrow::Cow;
+
+/// What is known of a file's decimal mark.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Decimal {
+    /// A point, since the file is not of the kind that has decimal commas.
+    Usual,
+    /// The user's word. The other mark then stands between thousands.
+    Given(char),
+    /// In a file with semicolons: the mark that its first rows use, if they show one.
+    Seen(Option<char>),
+}
+
+impl Decimal {
+    /// Whether Rust's own reading of a number is the right one.
+    #[inline(always)]
+    pub(super) fn is_point(self) -> bool {
+        matches!(self, Self::Usual | Self::Given('.') | Self::Seen(Some('.')))
+    }
+
+    /// `text` as Rust writes numbers, or what is wrong with its marks.
+    pub(super) fn plain(self, text: &str) -> Result<Cow<'_, str>, &'static str> {
+        const UNCLEAR: &str = "has a mark that may be decimal or between thousands: \
+            give the decimal mark, as `decimal = b','` or `decimal = b'.'`";
+        let text = match text.trim() {
+            text if text.contains('−') => Cow::Owned(text.replace('−', "-")),
+            text => Cow::Borrowed(text),
+        };
+        let is_numeric =
+            text.trim_start_matches(['-', '+', '.', ',']).starts_with(|c: char| c.is_ascii_digit())
+                && !text.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'));
+        let mut marks = text.chars().filter(|&c| matches!(c, '.' | ',') || is_gap(c));
+        let (Some(mark), true) = (marks.next(), is_numeric) else { return Ok(text) };
+        let is_alone = marks.next().is_none() && !is_gap(mark);
+        match self {
+            Self::Given(decimal) => {
+                let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
+                let is_separator = |c| matches!(c, '.' | ',') || is_gap(c);
+                if whole.contains(is_separator) && !is_grouped(whole, is_separator) {
+                    return Err("has a mark that is neither `decimal` nor between thousands");
+                }
+                let point = if text.contains(decimal) { "." } else { "" };
+                Ok(format!("{}{point}{fraction}", whole.replace(is_separator, "")).into())
+            }
+            Self::Usual if is_alone && mark == '.' => Ok(text),
+            Self::Seen(seen)
+                if is_alone && (seen == Some(mark) || decimal_mark(&text).is_some()) =>
+            {
+                Ok(text.replace(',', ".").into())
+            }
+            _ => Err(UNCLEAR),
+        }
+    }
+}
+
+fn is_gap(c: char) -> bool {
+    matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’')
+}
+
+/// Whether `text` is a whole number in groups of three digits.
+fn is_grouped(text: &str, is_separator: impl Fn(char) -> bool) -> bool {
+    let mut groups = text.trim_start_matches(['-', '+']).split(is_separator);
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let first = groups.next().unwrap_or_default();
+    (1..=3).contains(&first.len())
+        && is_digits(first)
+        && !first.starts_with('0')
+        && groups.all(|group| group.len() == 3 && is_digits(group))
+}
+
+/// The one mark in a number, if it cannot be one between thousands.
+pub(super) fn decimal_mark(text: &str) -> Option<char> {
+    let mut marks = text.chars().filter(|c| matches!(c, '.' | ','));
+    let mark = marks.next().filter(|_| marks.next().is_none())?;
+    (!is_grouped(text.trim(), |c| c == mark)).then_some(mark)
+}
+
+/// Reads `-123.45` and its like. With at most 15 digits, the digits and the power of ten are both
+/// exact, so the one division rounds as `str::parse` does.
+#[inline(always)]
+pub(super) fn short_decimal(text: &str) -> Option<f64> {
+    const POWERS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    if !(1..=15).contains(&digits.len()) || digits == b"." {
+        return None;
+    }
+    let (mut value, mut places) = (0, None);
+    for (at, byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => value = value * 10 + i64::from(byte - b'0'),
+            b'.' if places.is_none() => places = Some(digits.len() - at - 1),
+            _ => return None,
+        }
+    }
+    let value = value as f64 / POWERS[places.unwrap_or(0)];
+    Some(if digits.len() < text.len() { -value } else { value })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn short_decimals_have_the_bits_that_std_gives() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let text: String = (0..rng.usize(..17))
+                .filter_map(|_| rng.choice("00123456789912345678.-".chars()))
+                .collect();
+            if let Some(value) = super::short_decimal(&text) {
+                assert_eq!(text.parse().map(f64::to_bits), Ok(value.to_bits()), "{text}");
+            }
+        }
+    }
+}
