@@ -104,7 +104,7 @@ fn operators_after_a_shared_join_still_find_their_keys() {
         });
         let groups = model::cogroups(&left, &right);
         let matched = || groups.iter().filter(|(_, (v, w))| !v.is_empty() && !w.is_empty());
-        assert_eq!(again, matched().map(|(_, (v, _))| v.len() as u64).sum());
+        assert_eq!(again, matched().map(|(_, (v, _))| v.len() as u64).sum::<u64>());
         assert_same_items(counts, matched().map(|(key, (v, _))| (*key, v.len() as u64)));
         assert_same_items(distinct, matched().map(|(key, _)| (*key, 1)));
         assert_eq!(united, model::groups(&right).len() as u64);

@@ -83,7 +83,7 @@ fn take_sample_gives_exactly_as_many_as_it_can() {
     // The first partition has half of the items.
     assert_about(sample.range(..LEN / 5).count(), 500.0);
     assert_eq!(BTreeSet::from_iter(take(10, usize::MAX, false)), (0..10).collect());
-    assert_eq!([take(0, 5, true), take(0, 5, false), take(9, 0, true)], [[], [], []]);
+    assert_eq!([take(0, 5, true), take(0, 5, false), take(9, 0, true)], [[0_u32; 0]; 3]);
 
     let repeats = take(4, 4_000, true);
     (0..4).for_each(|n| assert_about(repeats.iter().filter(|&&item| item == n).count(), 1_000.0));
