@@ -105,6 +105,7 @@ fn gathering(suite: &mut Suite, sc: &RddContext, n: usize) {
         |xs| pipeline!(sc.parallelize(xs).count_by_value()),
         |xs| fold_in_tables(xs, |x| *x, |n: &mut u64, _| *n += 1, |a, b| *a += b),
     );
+    // Rayon has no sketch, so it counts exactly.
     suite.case(
         "count_approx_distinct/numbers",
         &numbers,
@@ -300,7 +301,9 @@ fn visiting(suite: &mut Suite, sc: &RddContext, n: usize) {
     let check = |x: &i64| assert!(*x >= 0);
     let attempt = |x: &i64| u64::try_from(*x).map(drop);
     let each = |xs: &Vec<i64>| xs.par_iter().for_each(check);
-    let try_each = |xs: &Vec<i64>| xs.par_iter().try_for_each(attempt).ok();
+    // By shares, because rayon's own `try_for_each` is slow on items this cheap.
+    let try_each =
+        |xs: &Vec<i64>| shares(xs).try_for_each(|all| all.iter().try_for_each(attempt)).ok();
     suite.case(
         "foreach/numbers",
         &numbers,

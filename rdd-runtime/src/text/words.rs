@@ -1,6 +1,8 @@
-//! Helpers for lines of text, each faster than its counterpart in `std`.
+//! Splits a line at whitespace.
 
 use wide::u8x16;
+
+use super::mask::mask;
 
 /// The same words as [`str::split_ascii_whitespace`], found 64 bytes at a time.
 ///
@@ -28,18 +30,9 @@ pub struct Words<'a> {
 /// A bit for each of the first 64 bytes that is not ASCII whitespace.
 #[inline(always)]
 fn letters(bytes: &[u8]) -> u64 {
-    let Some(last) = bytes.len().min(64).checked_sub(16) else {
-        return bytes
-            .iter()
-            .rfold(0, |bits, byte| bits << 1 | u64::from(!byte.is_ascii_whitespace()));
-    };
-    // The loads overlap near the end, so that none goes past it and none needs a branch.
-    [0, 16, 32, 48].into_iter().fold(0, |bits, at: usize| {
-        let at = at.min(last);
-        let bytes = u8x16::from_array(*bytes[at..].first_chunk().unwrap_or(&[0; 16]));
+    mask(bytes, |bytes| {
         let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-        let spaces = is(b' ') | is(b'\t') | is(b'\n') | is(b'\x0C') | is(b'\r');
-        bits | u64::from(!spaces.to_bitmask() & 0xFFFF) << at
+        !(is(b' ') | is(b'\t') | is(b'\n') | is(b'\x0C') | is(b'\r'))
     })
 }
 
