@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../.."
 (($#)) || set -- spark operators
 for suite in "$@"; do
   # Built once, before three cargos ask for it.
-  cargo test --features cluster --test "$suite" --no-run
-  cargo run --quiet --package rdd-runtime --features cluster --bin rdd-local -- 3 \
-    cargo test --quiet --features cluster --test "$suite" -- --test-threads=1
+  cargo test --all-features --test "$suite" --no-run
+  cargo run --quiet --all-features --bin rdd-local -- 3 \
+    cargo test --quiet --all-features --test "$suite" -- --test-threads=1
 done
