@@ -31,7 +31,7 @@ pub use crate::sink::file::csv::CsvPart;
 pub use crate::sink::file::destination::SaveOptions;
 pub use crate::sink::file::lines::{JsonPart, TextPart};
 pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
-pub use crate::sink::numbers::{Measuring, Sketching, Summing};
+pub use crate::sink::numbers::{Averaging, Measuring, Sketching, Summing};
 pub use crate::sink::take::Taking;
 pub use crate::source::collection::parallelize;
 pub use crate::source::file::csv::csv;

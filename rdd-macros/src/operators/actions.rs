@@ -14,6 +14,7 @@ const COUNTING: &str = "rt::Counting";
 const CHOOSING: &str = "rt::Choosing<_, _>";
 const TAKING: &str = "rt::Taking<_>";
 const UNIT: &str = "#out.push(rt::shaped((), #walk));";
+const NUMBER: &str = "#out.push(rt::shaped(item, #walk).number());";
 const IF_LESS: &str = "#out.push_if_less(rt::shaped(item, #walk));";
 const IF_GREATER: &str = "#out.push_if_greater(rt::shaped(item, #walk));";
 /// An action whose runtime method has its name, and no arguments.
@@ -31,7 +32,7 @@ pub(super) const fn action(
 }
 
 const fn measuring(name: &'static str) -> Operator {
-    action(name, "rt::Measuring", "#out.push(rt::shaped(item, #walk).number());", PLAIN)
+    action(name, "rt::Measuring", NUMBER, PLAIN)
 }
 
 const fn choosing(name: &'static str, push: &'static str, call: &'static str) -> Operator {
@@ -82,7 +83,7 @@ pub(super) const ACTIONS: &[Operator] = &[
         .is(&[Observes, Whole, Arithmetic]),
     action("sum", "rt::Summing<_, #type>", ITEM, PLAIN).typed(TypeArgument::Optional).defaults(&[("type", "f64")]).is(&[Arithmetic]),
     measuring("stats"),
-    measuring("mean"),
+    action("mean", "rt::Averaging", NUMBER, PLAIN),
     measuring("variance"),
     measuring("stdev"),
     measuring("sample_variance"),

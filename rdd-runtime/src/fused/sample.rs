@@ -35,7 +35,7 @@ impl Sampler {
     }
 
     /// Each place where a job draws has its own `stream`, and each side of a union its own `port`.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, fraction: f64, (stream, port): (usize, usize), task: &Task<'_>) -> usize {
         let mut drawn = RefMut::map(task.draws.borrow_mut(), |draws| {
             if draws.len() <= stream {
@@ -48,7 +48,12 @@ impl Sampler {
         if !self.with_replacement {
             return usize::from(rng.f64() < fraction);
         }
-        // Poisson: how many exponential gaps fit in `fraction`.
+        Self::poisson(fraction, rng)
+    }
+
+    #[inline(never)]
+    fn poisson(fraction: f64, mut rng: fastrand::Rng) -> usize {
+        // How many exponential gaps fit in `fraction`.
         let arrivals = std::iter::repeat_with(|| -(1.0 - rng.f64()).ln()).scan(0.0, |time, gap| {
             *time += gap;
             (*time < fraction).then_some(())

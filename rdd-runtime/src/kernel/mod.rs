@@ -4,6 +4,7 @@ pub(crate) mod best;
 pub(crate) mod flat;
 pub(crate) mod lookup;
 pub(crate) mod matches;
+mod replace;
 pub(crate) mod sketch;
 pub(crate) mod sort;
 pub(crate) mod splitters;

@@ -8,6 +8,7 @@ use std::hash::Hash;
 use std::mem::needs_drop;
 
 use super::lookup::Lookup;
+use super::replace::replace_value;
 use crate::memory::hints::{prefetch, roomy_vec};
 use crate::record::hash::hash;
 
@@ -112,10 +113,7 @@ impl<K, V> Table<K, V> {
         V: Clone,
     {
         if needs_drop::<V>() {
-            let (key, value) = self.entries.swap_remove(number);
-            let last = self.entries.len();
-            self.entries.push((key, change(value)));
-            self.entries.swap(number, last);
+            replace_value(&mut self.entries, number, change);
         } else {
             let value = &mut self.entries[number].1;
             *value = change(value.clone());

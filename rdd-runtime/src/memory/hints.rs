@@ -34,3 +34,20 @@ pub(crate) fn roomy_vec<T>(capacity: usize) -> Vec<T> {
     prefer_huge_pages(items.as_ptr(), capacity * size_of::<T>());
     items
 }
+
+/// As [`Vec::reserve`], for a vector that may grow large. It grows in long steps, since each one
+/// copies the items, and memory that is never written costs nothing.
+pub(crate) fn make_room<T>(items: &mut Vec<T>, more: usize) {
+    const LONG_STEPS_UP_TO: usize = 64 << 20;
+    let needed = items.len() + more;
+    if needed <= items.capacity() {
+        return;
+    }
+    if size_of_val(&**items) > LONG_STEPS_UP_TO {
+        items.reserve(more);
+        return prefer_huge_pages(items.as_ptr(), items.capacity() * size_of::<T>());
+    }
+    let mut roomier = roomy_vec(8 * needed);
+    roomier.append(items);
+    *items = roomier;
+}

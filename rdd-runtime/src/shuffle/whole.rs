@@ -19,6 +19,7 @@ use crate::exec::sink::{Sink, Slot};
 use crate::exec::source::Split;
 use crate::exec::task::Task;
 use crate::memory::budget::Reservation;
+use crate::memory::hints::make_room;
 use crate::memory::piece::total_len;
 use crate::record::bounds::Data;
 use crate::record::heap_of;
@@ -71,6 +72,7 @@ impl<T> Flow<'_, T> {
                 let added = size_of_val(&**items) + items.iter().map(self.scale).sum::<usize>();
                 weight += added;
                 reservation.grow(added);
+                make_room(&mut all, items.len());
                 all.append(items);
                 if weight <= budget.largest_whole() {
                     return task.job.check();
@@ -83,6 +85,7 @@ impl<T> Flow<'_, T> {
                 Err(Error::new(ErrorKind::Memory, message))
             })?;
         }
+        all.shrink_to_fit();
         Ok((all, reservation))
     }
 }

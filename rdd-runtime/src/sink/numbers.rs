@@ -236,7 +236,38 @@ impl Slot<Measuring> {
         ))
     }
 
-    figures!(mean variance stdev sample_variance sample_stdev);
+    figures!(variance stdev sample_variance sample_stdev);
+}
+
+/// A sum and a count, which is all that a mean needs.
+pub struct Averaging(f64, u64);
+
+impl Averaging {
+    #[inline(always)]
+    pub fn push(&mut self, number: f64) {
+        *self = Self(self.0 + number, self.1 + 1);
+    }
+}
+
+impl Slot<Averaging> {
+    pub fn mean<'a>(
+        self,
+        job: &'a Job,
+        input: &Layout,
+    ) -> Result<Sink<'a, Averaging, Option<f64>>> {
+        Ok(partials(
+            job,
+            input,
+            Pace::Coarse,
+            |_| Averaging(0.0, 0),
+            |Averaging(sum, count)| (sum, count),
+            |parts| {
+                let (sum, count) =
+                    parts.fold((0.0, 0), |all, part| (all.0 + part.0, all.1 + part.1));
+                Ok((count > 0).then(|| sum / count as f64))
+            },
+        ))
+    }
 }
 
 type Histogram = (Vec<f64>, Vec<u64>);

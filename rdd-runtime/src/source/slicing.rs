@@ -14,16 +14,13 @@ pub(super) struct Slicing {
 }
 
 impl Slicing {
-    /// Few items may each be slow, so they get more tasks to balance. Many get fewer, since each
-    /// task builds its own tables, but enough that a partition can be held whole.
+    /// Few, since each partition builds its own tables, but enough that one can be held whole.
     fn default_count(job: &Job, len: u64, item_bytes: usize) -> usize {
         const PARTITION_BYTES: u64 = 256 << 20;
         let threads = job.parallelism();
-        if len < 1 << 16 {
-            return if threads == 1 { 1 } else { (len as usize).clamp(1, 4 * threads) };
-        }
+        let to_balance = if threads == 1 { 1 } else { 2 * threads };
         let to_fit = (len.saturating_mul(item_bytes as u64) / PARTITION_BYTES).min(4096) as usize;
-        to_fit.max(2 * threads).next_multiple_of(threads)
+        to_fit.max(to_balance).next_multiple_of(threads).min(len.max(1) as usize)
     }
 
     pub(super) fn new(
@@ -34,7 +31,9 @@ impl Slicing {
     ) -> Result<Self> {
         let count = partitions.unwrap_or_else(|| Self::default_count(job, len, item_bytes));
         let partitions = checked_count("`partitions`", count)?;
-        let each = (len / partitions as u64 / 8192).clamp(1, 8) as usize;
+        // Even a few items may each be slow, so they too get spare splits to balance.
+        let per_partition = len / partitions as u64;
+        let each = (per_partition / 8192).clamp(2, 8).min(per_partition.max(1)) as usize;
         let splits = (0..partitions * each).map(|split| Split::of(split / each)).collect();
         Ok(Self { len, partitions, splits })
     }
