@@ -4,6 +4,8 @@
 #![cfg(unix)]
 
 mod agreement;
+mod files;
 mod joining;
 mod launch;
+mod losses;
 mod results;
