@@ -23,10 +23,10 @@ def call(*command: str | Path) -> None:
 
 
 @functools.cache
-def rust(binary: str, *, peer: bool = False) -> Path:
+def rust(binary: str, *, peer: bool = False, feature: str = "") -> Path:
     """Build a program of this package: as a user would, or with a peer's advantages."""
     profile = "peer" if peer else "release"
-    features = ["--no-default-features", "--features=peer"] if peer else []
+    features = ["--no-default-features", "--features=peer"] if peer else [f"--features={feature}"]
     package = [f"--manifest-path={BENCHES / 'Cargo.toml'}", f"--target-dir={TARGET}"]
     call("cargo", "build", *package, f"--profile={profile}", f"--bin={binary}", *features)
     return TARGET / profile / binary

@@ -30,6 +30,8 @@ pub use crate::sink::choose::{Choosing, Drawing};
 pub use crate::sink::file::csv::CsvPart;
 pub use crate::sink::file::destination::SaveOptions;
 pub use crate::sink::file::lines::{JsonPart, TextPart};
+#[cfg(feature = "parquet")]
+pub use crate::sink::file::parquet::ParquetPart;
 pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
 pub use crate::sink::numbers::{Averaging, Measuring, Sketching, Summing};
 pub use crate::sink::take::Taking;
@@ -38,6 +40,8 @@ pub use crate::source::file::csv::csv;
 pub use crate::source::file::json::json_lines;
 pub use crate::source::file::lines::text_file;
 pub use crate::source::file::options::ReadOptions;
+#[cfg(feature = "parquet")]
+pub use crate::source::file::parquet::parquet;
 pub use crate::source::file::whole::whole_text_files;
 pub use crate::source::range::range;
 pub use crate::source::rdd::{IsRdd, cached, context_of};

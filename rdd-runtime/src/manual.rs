@@ -5,6 +5,7 @@
 macro_rules! pages {
     ($($module:ident: $file:literal,)*) => {$(
         #[doc = "[clusters]: crate::manual::clusters"]
+        #[doc = "[files]: crate::manual::files"]
         #[doc = "[guide]: crate::manual::guide"]
         #[doc = "[memory]: crate::manual::memory"]
         #[doc = "[operators]: crate::manual::operators"]
@@ -19,6 +20,7 @@ macro_rules! pages {
 pages! {
     clusters: "clusters.md",
     coming_from_spark: "coming-from-spark.md",
+    files: "files.md",
     guide: "guide.md",
     memory: "memory.md",
     operators: "operators.md",

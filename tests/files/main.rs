@@ -5,6 +5,8 @@ mod common;
 mod csv_dialects;
 mod csv_splits;
 mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod paths;
 mod rejects;
 mod round_trips;

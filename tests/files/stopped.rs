@@ -80,6 +80,8 @@ fn a_full_disk_names_the_folder_and_leaves_nothing() {
     assert_fails(pipeline!(sc.range(many()).save_as_text_file(&out)), &cause);
     assert_fails(pipeline!(sc.range(many()).save_as_csv(&out, compression = "gzip")), &cause);
     assert_fails(pipeline!(sc.range(many()).save_as_json_lines(&out)), &cause);
+    #[cfg(feature = "parquet")]
+    assert_fails(pipeline!(sc.range(many()).save_as_parquet(&out)), &cause);
     let sorted = pipeline!(sc.range(many()).sort_by(|n| n.reverse_bits()).collect());
     assert_fails(
         sorted.map(drop),

@@ -251,6 +251,10 @@ impl Checker<'_> {
 
 fn operator_of(call: &ExprMethodCall) -> Result<&'static Operator, Error> {
     let name = call.method.to_string();
+    if let Some(feature) = operators::missing_feature(&name) {
+        let message = format!("`{name}` needs a feature: run `cargo add rdd-runtime -F {feature}`");
+        return Err(Error::new(call.method.span(), message));
+    }
     operators::find(&name).ok_or_else(|| {
         let fix = suggest::operator(&name)
             .unwrap_or_else(|| "`rdd_runtime::manual::operators` lists them".to_owned());

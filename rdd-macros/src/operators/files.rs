@@ -34,6 +34,7 @@ pub(super) const FILES: &[Operator] = &[
     text("whole_text_files"),
     records("csv").options(OF_CSV),
     records("json_lines"),
+    records("parquet").options(&["partitions", "rejects"]),
     save("save_as_text_file", "rt::TextPart", "#out.push(rt::shaped(&item, #walk))?;"),
     save("save_as_json_lines", "rt::JsonPart", RECORD),
     save("save_as_csv", "rt::CsvPart", RECORD).options(&[
@@ -43,4 +44,12 @@ pub(super) const FILES: &[Operator] = &[
         "header",
         "escape_formulas",
     ]),
+    save("save_as_parquet", "rt::ParquetPart<_>", "#out.push(rt::shaped(&item, #walk))?;")
+        .setup("let #own = rt::SaveOptions::default() #options.for_parquet(job, &#path)?;"),
 ];
+
+/// The feature that an operator needs, if that is off.
+pub(crate) fn missing_feature(name: &str) -> Option<&'static str> {
+    (matches!(name, "parquet" | "save_as_parquet") && !cfg!(feature = "parquet"))
+        .then_some("parquet")
+}

@@ -26,6 +26,8 @@ mod narrow;
 mod reference;
 mod wide;
 
+pub(crate) use files::missing_feature;
+
 pub(crate) struct Operator {
     pub(crate) name: &'static str,
     pub(crate) kind: Kind,

@@ -4,4 +4,6 @@ pub(crate) mod csv;
 pub(crate) mod destination;
 mod events;
 pub(crate) mod lines;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 mod part;

@@ -14,6 +14,8 @@ mod listing;
 mod marks;
 mod names;
 pub(crate) mod options;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 mod pieces;
 mod reading;
 mod rejects;

@@ -1,0 +1,176 @@
+//! One stored value, as the type that asks for it would have it.
+
+use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::schema::types::ColumnDescriptor;
+use serde::de::{Error as _, Visitor};
+
+use crate::source::file::fault::Fault;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Meaning {
+    Plain,
+    Unsigned,
+    Text,
+    Uuid,
+    /// With so many digits after the point.
+    Decimal(u8),
+    Date,
+    /// In units of so many digits of a second.
+    Timestamp {
+        digits: u8,
+        is_utc: bool,
+    },
+}
+
+impl Meaning {
+    pub(super) fn of(column: &ColumnDescriptor) -> Self {
+        use ConvertedType as Is;
+        let timestamp = |digits, is_utc| Self::Timestamp { digits, is_utc };
+        match (column.logical_type_ref(), column.converted_type()) {
+            _ if column.physical_type() == Type::INT96 => timestamp(6, true),
+            (Some(LogicalType::Timestamp(kind)), _) => match kind.unit {
+                TimeUnit::MILLIS => timestamp(3, kind.is_adjusted_to_u_t_c),
+                TimeUnit::MICROS => timestamp(6, kind.is_adjusted_to_u_t_c),
+                TimeUnit::NANOS => timestamp(9, kind.is_adjusted_to_u_t_c),
+            },
+            (Some(LogicalType::Uuid), _) => Self::Uuid,
+            (_, Is::TIMESTAMP_MILLIS) => timestamp(3, true),
+            (_, Is::TIMESTAMP_MICROS) => timestamp(6, true),
+            (_, Is::UINT_8 | Is::UINT_16 | Is::UINT_32 | Is::UINT_64) => Self::Unsigned,
+            (_, Is::UTF8 | Is::ENUM | Is::JSON) => Self::Text,
+            (_, Is::DECIMAL) => Self::Decimal(column.type_scale().clamp(0, 255) as u8),
+            (_, Is::DATE) => Self::Date,
+            _ => Self::Plain,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Stored<'b> {
+    Bool(bool),
+    Whole(i64),
+    Single(f32),
+    Double(f64),
+    Bytes(&'b [u8]),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Value<'b> {
+    pub(super) stored: Stored<'b>,
+    pub(super) meaning: Meaning,
+}
+
+/// What the record's field is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Asked {
+    Whole,
+    Text,
+    Bytes,
+    Any,
+}
+
+impl<'b> Value<'b> {
+    #[inline(always)]
+    pub(super) fn show<V: Visitor<'b>>(self, asked: Asked, visitor: V) -> Result<V::Value, Fault> {
+        use {Meaning as Is, Stored::*};
+        match (self.stored, self.meaning) {
+            (Bool(value), _) => visitor.visit_bool(value),
+            (Single(number), _) => visitor.visit_f32(number),
+            (Double(number), _) => visitor.visit_f64(number),
+            (Whole(number), Is::Unsigned) => visitor.visit_u64(number as u64),
+            // The digits and the power of ten are both exact, so the division rounds correctly.
+            (Whole(number), Is::Decimal(scale @ 1..=18))
+                if asked == Asked::Any && number.unsigned_abs() >> 53 == 0 =>
+            {
+                visitor.visit_f64(number as f64 / POWERS[usize::from(scale)] as f64)
+            }
+            (Whole(number), Is::Decimal(scale)) => decimal(number.into(), scale, asked, visitor),
+            (Whole(days), Is::Date) if asked != Asked::Whole => date(days, visitor),
+            (Whole(ticks), Is::Timestamp { digits, is_utc }) if asked != Asked::Whole => {
+                visitor.visit_string(timestamp(ticks, digits, is_utc)?)
+            }
+            (Whole(number), _) => visitor.visit_i64(number),
+            (Bytes(bytes), Is::Decimal(scale)) => {
+                decimal(big_endian(bytes)?, scale, asked, visitor)
+            }
+            (Bytes(bytes), Is::Uuid) if asked != Asked::Bytes => visitor.visit_string(uuid(bytes)),
+            (Bytes(bytes), meaning) if asked == Asked::Text || meaning == Is::Text => {
+                visitor.visit_borrowed_str(str::from_utf8(bytes).map_err(Fault::custom)?)
+            }
+            (Bytes(bytes), _) => visitor.visit_borrowed_bytes(bytes),
+        }
+    }
+}
+
+const POWERS: [i64; 19] = {
+    let (mut powers, mut at) = ([1; 19], 1);
+    while at < powers.len() {
+        powers[at] = powers[at - 1] * 10;
+        at += 1;
+    }
+    powers
+};
+
+fn big_endian(bytes: &[u8]) -> Result<i128, Fault> {
+    let sign = bytes.first().map_or(0, |&byte| i128::from(byte as i8 >> 7));
+    let number = bytes
+        .iter()
+        .try_fold(sign, |number, &byte| Some(number.checked_mul(256)? | i128::from(byte)));
+    number.ok_or_else(|| Fault::custom("the decimal has more than 38 digits"))
+}
+
+#[inline(never)]
+fn decimal<'b, V: Visitor<'b>>(
+    number: i128,
+    scale: u8,
+    asked: Asked,
+    visitor: V,
+) -> Result<V::Value, Fault> {
+    let digits = format!("{:01$}", number.unsigned_abs(), usize::from(scale) + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - usize::from(scale));
+    let whole = format!("{}{whole}", if number < 0 { "-" } else { "" });
+    let is_whole =
+        scale == 0 || asked == Asked::Whole && fraction.bytes().all(|digit| digit == b'0');
+    let text = if is_whole { whole } else { format!("{whole}.{fraction}") };
+    match (text.parse(), text.parse(), text.parse()) {
+        _ if asked == Asked::Text => visitor.visit_string(text),
+        (Ok(number), ..) => visitor.visit_i64(number),
+        (_, Ok(number), _) => visitor.visit_u64(number),
+        (.., Ok(number)) if asked == Asked::Whole => visitor.visit_i128(number),
+        _ => visitor.visit_f64(text.parse().map_err(Fault::custom)?),
+    }
+}
+
+fn out_of_range(number: i64) -> Fault {
+    Fault::custom(format_args!("{number} is too far from 1970 to write as a date"))
+}
+
+#[inline]
+fn date<'b, V: Visitor<'b>>(days: i64, visitor: V) -> Result<V::Value, Fault> {
+    let date = NaiveDate::from_epoch_days(days as i32).ok_or_else(|| out_of_range(days))?;
+    let Ok(year @ ..10_000) = u32::try_from(date.year()) else {
+        return visitor.visit_string(date.to_string());
+    };
+    let pair = |n: u32| [b'0' + (n / 10) as u8, b'0' + (n % 10) as u8];
+    let [[a, b], [c, d], [e, f], [g, h]] =
+        [year / 100, year % 100, date.month(), date.day()].map(pair);
+    visitor.visit_str(str::from_utf8(&[a, b, c, d, b'-', e, f, b'-', g, h]).map_err(Fault::custom)?)
+}
+
+fn timestamp(ticks: i64, digits: u8, is_utc: bool) -> Result<String, Fault> {
+    let (per_second, nanos) = (POWERS[usize::from(digits)], POWERS[9 - usize::from(digits)]);
+    let time = DateTime::from_timestamp(
+        ticks.div_euclid(per_second),
+        (ticks.rem_euclid(per_second) * nanos) as u32,
+    );
+    let mut text =
+        time.ok_or_else(|| out_of_range(ticks))?.to_rfc3339_opts(SecondsFormat::AutoSi, true);
+    text.truncate(text.len() - usize::from(!is_utc));
+    Ok(text)
+}
+
+fn uuid(bytes: &[u8]) -> String {
+    let hyphen = |at| if matches!(at, 4 | 6 | 8 | 10) { "-" } else { "" };
+    bytes.iter().enumerate().map(|(at, byte)| format!("{}{byte:02x}", hyphen(at))).collect()
+}
