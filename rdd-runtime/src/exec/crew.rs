@@ -26,6 +26,11 @@ pub(super) fn is_inside_job() -> bool {
     IS_WORKING.get() || IS_HELPER.get()
 }
 
+/// Whether this thread belongs to a context, and not to the program.
+pub(super) fn is_helper() -> bool {
+    IS_HELPER.get()
+}
+
 /// Marks this thread as inside a job, until it is dropped.
 pub(super) struct Working(bool);
 

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tracing::level_filters::LevelFilter;
 
 use super::context::RddContext;
 use super::crew::{self, Working};
@@ -201,9 +202,9 @@ impl Job {
     ) -> Result<()> {
         let next = AtomicUsize::new(0);
         let helpers = if self.is_nested { 0 } else { count.saturating_sub(1) };
-        let span = tracing::Span::current();
+        let span = (LevelFilter::current() != LevelFilter::OFF).then(tracing::Span::current);
         self.context.0.crew.run(helpers, &|| {
-            let _entered = span.enter();
+            let _entered = span.as_ref().map(tracing::Span::enter);
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             for number in numbers.take_while(|&number| number < count) {
                 if let Err(error) = self.check().and_then(|()| catch(|| task(number))) {
@@ -211,7 +212,9 @@ impl Job {
                     break;
                 }
             }
-            self.meter.charge_thread();
+            if crew::is_helper() {
+                self.meter.charge_helper();
+            }
         });
         self.check().map_err(|stop| self.first_failure().unwrap_or(stop))
     }
@@ -290,7 +293,7 @@ impl Job {
         };
         let exchange = || {
             self.group().exchange(tag, &mut |post| catch(|| counted(post)), &mut |from, message| {
-                catch(|| consume(from, message)).inspect(|()| self.meter.charge_thread())
+                catch(|| consume(from, message)).inspect(|()| self.meter.charge_helper())
             })
         };
         let outcome = match self.is_distributed() {

@@ -3,7 +3,7 @@
 //! A job's stages run one after another, so whatever is counted goes to the stage that ends next.
 //! Unobserved, a job reads the clock once for each stage, and never for a task.
 
-use std::mem::take;
+use std::mem::{replace, take};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -31,7 +31,8 @@ pub(crate) struct Meter {
 #[derive(Default)]
 struct State {
     stages: Vec<StageMetrics>,
-    next: StageMetrics,
+    /// What other threads than the calling one have done for the next stage.
+    helpers: Usage,
     last_end: Duration,
     bytes_sent: u64,
     activity: Activity,
@@ -108,27 +109,35 @@ impl Meter {
         }
     }
 
-    /// Sinks call this as each task ends, with what it has handed them.
+    /// Sinks call this as each task ends, on its thread, with what it has handed them.
+    #[inline]
     pub(crate) fn count_output(&self, records: usize, bytes_shuffled: usize) {
-        let next = &mut self.state.lock().next;
-        next.records_out += records as u64;
-        next.bytes_shuffled += bytes_shuffled as u64;
+        if self.is_listed() {
+            let (records_out, shuffled) = (records as u64, bytes_shuffled as u64);
+            Usage { records_out, shuffled, ..Usage::NONE }.add_to_thread();
+        }
     }
 
     pub(super) fn count_sent(&self, bytes: usize) {
         self.state.lock().bytes_sent += bytes as u64;
     }
 
-    /// Each thread calls this as it stops working for the job. An unlisted job leaves its usage
-    /// for the job around it.
-    pub(super) fn charge_thread(&self) {
-        let usage = if self.is_listed() { Usage::take() } else { Usage::default() };
-        if usage != Usage::default() {
-            self.state.lock().next.charge(usage);
+    /// An unlisted job leaves its usage for the job around it.
+    fn take_usage(&self) -> Usage {
+        if self.is_listed() { Usage::take() } else { Usage::NONE }
+    }
+
+    /// A thread other than the calling one calls this as it stops working for the job.
+    pub(super) fn charge_helper(&self) {
+        let usage = self.take_usage();
+        if usage != Usage::NONE {
+            let helpers = &mut self.state.lock().helpers;
+            *helpers = helpers.and(usage);
         }
     }
 
     /// Runs one task, and gives a panic in it as an error. `work` is asked afterwards what it was.
+    #[inline]
     pub(super) fn task(
         &self,
         task: impl FnOnce() -> Result<()>,
@@ -137,19 +146,18 @@ impl Meter {
         let before = self.is_traced.then(|| (self.started.elapsed(), Usage::so_far()));
         let outcome = catch(task);
         if let Some((start, usage)) = before {
-            let (time, thread) = (start..self.started.elapsed(), std::thread::current().id());
-            let spilled = Usage::so_far().spilled.saturating_sub(usage.spilled);
-            let mut state = self.state.lock();
-            let stages_before = state.stages.len();
-            state.trace.tasks.push(TaskTrace {
-                stages_before,
-                thread,
-                time,
-                spilled,
-                work: work(),
-            });
+            self.trace(start, usage, work());
         }
         outcome
+    }
+
+    #[cold]
+    fn trace(&self, start: Duration, before: Usage, work: Work) {
+        let (time, thread) = (start..self.started.elapsed(), std::thread::current().id());
+        let spilled = Usage::so_far().spilled.saturating_sub(before.spilled);
+        let mut state = self.state.lock();
+        let stages_before = state.stages.len();
+        state.trace.tasks.push(TaskTrace { stages_before, thread, time, spilled, work });
     }
 
     /// `sizes` are the partitions' indices and sizes, in order, and `held` is the memory in use.
@@ -160,41 +168,41 @@ impl Meter {
         sizes: &mut [(usize, u64)],
         held: usize,
     ) -> StageMetrics {
-        let (now, mut state) = (self.started.elapsed(), self.state.lock());
+        let mut state = self.state.lock();
         if self.is_traced {
             state.trace.partitions.push(sizes.to_vec());
         }
-        let mut stage = StageMetrics {
+        // The last stage's time runs to the end of the job.
+        let is_last = number == self.plan.stages() && !self.is_observed;
+        let now = if is_last { state.last_end } else { self.started.elapsed() };
+        let held = Usage { peak: held, ..Usage::NONE };
+        let usage = replace(&mut state.helpers, held).and(held).and(self.take_usage());
+        let stage = StageMetrics {
             number,
-            time: now - std::mem::replace(&mut state.last_end, now),
+            time: now - replace(&mut state.last_end, now),
             tasks,
             records_in: sizes.iter().map(|(_, size)| size).sum(),
+            records_out: usage.records_out,
+            bytes_shuffled: usage.shuffled,
+            bytes_spilled: usage.spilled,
+            peak_memory: usage.peak,
             partitions: PartitionSizes::of(sizes),
-            ..take(&mut state.next)
         };
-        stage.charge(Usage { peak: held, spilled: 0 });
-        (state.next.peak_memory, state.activity) = (held, Activity::Between);
+        state.activity = Activity::Between;
         state.stages.push(stage.clone());
         stage
     }
 
     pub(super) fn finish(&self, error: Option<&Error>) -> (JobMetrics, Trace) {
-        self.charge_thread();
-        let time = self.started.elapsed();
-        let State { mut stages, next, last_end, bytes_sent, trace, .. } =
-            take(&mut *self.state.lock());
+        let (time, mut state) = (self.started.elapsed(), self.state.lock());
+        let (mut stages, usage) = (take(&mut state.stages), state.helpers.and(self.take_usage()));
         if let Some(last) = stages.last_mut() {
-            last.time += time - last_end;
-            last.charge(Usage { peak: next.peak_memory, spilled: next.bytes_spilled });
+            last.time += time - state.last_end;
+            last.peak_memory = last.peak_memory.max(usage.peak);
+            last.bytes_spilled += usage.spilled;
         }
         let (number, plan, error) = (self.number, self.plan, error.map(Error::to_string));
-        (JobMetrics { number, plan, time, stages, bytes_sent, error }, trace)
-    }
-}
-
-impl StageMetrics {
-    fn charge(&mut self, usage: Usage) {
-        self.peak_memory = self.peak_memory.max(usage.peak);
-        self.bytes_spilled += usage.spilled;
+        let job = JobMetrics { number, plan, time, stages, bytes_sent: state.bytes_sent, error };
+        (job, take(&mut state.trace))
     }
 }

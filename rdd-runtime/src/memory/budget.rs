@@ -91,7 +91,7 @@ impl Reservation {
         }
         self.bytes.fetch_add(bytes, Relaxed);
         let used = self.budget.used.fetch_add(bytes, Relaxed) + bytes;
-        Usage { peak: used, spilled: 0 }.add_to_thread();
+        Usage { peak: used, ..Usage::NONE }.add_to_thread();
     }
 
     pub(crate) fn resize(&mut self, bytes: usize) {

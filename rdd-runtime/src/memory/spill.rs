@@ -61,7 +61,7 @@ impl Spiller {
         let (file, mut offset) =
             self.append(dir, bytes).map_err(|cause| Error::io("spill to", dir, cause))?;
         self.idle.lock().push(Arc::downgrade(&file));
-        Usage { peak: 0, spilled: bytes.len() as u64 }.add_to_thread();
+        Usage { spilled: bytes.len() as u64, ..Usage::NONE }.add_to_thread();
         let extent = |&len| {
             offset += len as u64;
             Extent { file: Arc::clone(&file), offset: offset - len as u64, len }
