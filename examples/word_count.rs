@@ -6,6 +6,7 @@
 //!
 //! A word is what lies between ASCII spaces, so case and punctuation count.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use rdd_runtime::{Error, RddContext, pipeline, text};
@@ -18,12 +19,9 @@ fn main() -> Result<(), Error> {
 
     let sc = RddContext::new()?;
     let (total, most_common) = pipeline!({
-        let counts = sc
-            .text_file(&paths)
-            .flat_map(|line| text::words(line))
-            .map(|word| (word, 1u64))
-            .reduce_by_key(|a, b| a + b);
-        (counts.values().sum::<u64>(), counts.top_by(10, |(_, count)| *count))
+        let words = sc.text_file(&paths).flat_map(|line| text::words(line));
+        let counts = words.map(|word| (word, 1u64)).reduce_by_key(|a, b| a + b);
+        (words.count(), counts.top_by(10, |(word, count)| (*count, Reverse(word))))
     })?;
 
     // On a cluster, every host has the result.

@@ -13,6 +13,8 @@ mod operators;
 mod parse;
 mod plan;
 mod suggest;
+#[cfg(test)]
+mod walkthrough;
 
 use proc_macro::TokenStream;
 
