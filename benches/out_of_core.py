@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", nargs="+", choices=JOBS, default=JOBS)
     add("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     add("--limit", type=int, default=128, help="the memory limit in MiB")
+    add("--duckdb-limit", type=int, help="another limit for DuckDB, where it cannot finish")
     add("--times", type=int, default=20, help="the input's size, in limits")
     add("--threads", type=int, default=2)
     add("--runs", type=int, default=3)
@@ -40,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
 def run_once(program: Command, job: str, arguments: argparse.Namespace) -> Reply:
     with tempfile.TemporaryDirectory(dir=tools.OUTPUT) as spill_dir:
         settings = [f"RDD_MEMORY={arguments.limit}MiB", f"RDD_SPILL_DIR={spill_dir}"]
+        settings.append(f"DUCKDB_MEMORY={arguments.duckdb_limit or arguments.limit}MiB")
         command = ["env", *settings, *program, job, str(arguments.rows)]
         return tools.ask(command, arguments.threads)
 

@@ -1,4 +1,4 @@
-"""Times one job on generated pairs: the twin of src/bin/rdd_out_of_core.rs, with rdd's settings."""
+"""Times one job on generated pairs: the twin of src/bin/rdd_out_of_core.rs."""
 
 import json
 import os
@@ -14,7 +14,7 @@ MACROS = """
     CREATE MACRO key(id) AS
         ((xor(mixed(id), mixed(id) >> 16) * 1597334677) & 4294967295) * 2147483647;"""
 DIGEST_MASK = 0xFF_FFFF
-PIECES = 8
+PIECES = int(os.environ["DUCKDB_THREADS"])
 
 
 def numbers(count: int) -> str:
@@ -56,7 +56,7 @@ def tally(db: duckdb.DuckDBPyConnection, job: str, n: int) -> list[int]:
 def main() -> None:
     job, rows = sys.argv[1:]
     db = connect().execute(MACROS)
-    db.execute("SET memory_limit = ?", [os.environ["RDD_MEMORY"]])
+    db.execute("SET memory_limit = ?", [os.environ["DUCKDB_MEMORY"]])
     db.execute("SET temp_directory = ?", [os.environ["RDD_SPILL_DIR"]])
     idle_mib, start = peak_mib(), time.perf_counter()
     checksum = sort(db, int(rows)) if job == "sort" else tally(db, job, int(rows))
