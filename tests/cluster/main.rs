@@ -8,4 +8,5 @@ mod files;
 mod joining;
 mod launch;
 mod losses;
+mod reports;
 mod results;

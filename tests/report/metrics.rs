@@ -55,6 +55,21 @@ fn every_source_counts_each_record_once() {
 }
 
 #[test]
+fn saves_count_what_they_write_and_files_what_they_read() {
+    let (sc, dir) = (builder().build().unwrap(), tempfile::tempdir().unwrap());
+    let [text, csv, json] = ["text", "csv", "json"].map(|name| dir.path().join(name));
+    pipeline!({
+        let pairs = sc.range(0..1000u32).filter(|n| n % 4 == 0).map(|n| (n, n));
+        (pairs.save_as_text_file(&text), pairs.save_as_csv(&csv), pairs.save_as_json_lines(&json))
+    })
+    .unwrap();
+    assert_eq!(records(&sc), [(1, 1000, 3 * 250)]);
+    pipeline!(sc.csv::<(u32, u32)>(&csv).union(sc.json_lines::<(u32, u32)>(&json)).collect())
+        .unwrap();
+    assert_eq!(records(&sc), [(1, 250, 250), (2, 250, 250)]);
+}
+
+#[test]
 fn a_sort_is_one_shuffle() {
     let sc = builder().build().unwrap();
     pipeline!(sc.range(0..100_000u64).sort_by(|n| n % 977).collect()).unwrap();

@@ -33,7 +33,6 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
         job: &Job,
         buckets: &[Bucket<(Q, W)>],
     ) -> Result<Self> {
-        job.step("building a join's table");
         let keeps_repeats = J::ON_MATCH == OnMatch::EveryPair;
         let fixed = if const { flat::suits::<Q, W>() } {
             build_flat(job, buckets, keeps_repeats)?
@@ -94,6 +93,8 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
     }
 }
 
+const BUILDING: &str = "building a join's table";
+
 /// `None` if the keys repeat and that matters, or are spread too unevenly.
 fn build_flat<Q: Stored, W: Data>(
     job: &Job,
@@ -112,9 +113,10 @@ fn build_flat<Q: Stored, W: Data>(
     }
     let first = first.read(|rows| Ok(rows[0].clone()))?;
     let mut fixed = Fixed::new(
-        chunk::repeat(&first, slots, |count, each| job.for_each(count, each))?,
+        chunk::repeat(&first, slots, |count, each| job.step(BUILDING).for_each(count, each))?,
         buckets.len(),
     );
+    job.step(BUILDING);
     let repeats = job.map_in_parallel(fixed.regions().zip(buckets), |(mut region, bucket)| {
         bucket
             .iter()
@@ -135,7 +137,7 @@ fn build_dense<Q: Stored, W: Data>(
     // Which region a key is in never shows in a result, so this may depend on the threads.
     let wanted = (rows(buckets) >> 14).clamp(1, job.context().threads());
     let regions = (wanted..buckets.len()).find(|count| buckets.len().is_multiple_of(*count));
-    job.map_in_parallel(
+    job.step(BUILDING).map_in_parallel(
         buckets.chunks(buckets.len() / regions.unwrap_or(buckets.len())),
         |buckets| {
             let (mut region, mut batch, mut lookup) =

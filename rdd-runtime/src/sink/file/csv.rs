@@ -25,6 +25,7 @@ impl CsvPart {
         let start = self.rows.out.len();
         tell(record, &mut self.rows, "CSV")?;
         self.rows.end_row(start).map_err(|why| unfit::<T>("CSV", why))?;
+        self.part.records += 1;
         if self.header.is_none() {
             let header = self.header.insert(self.rows.header());
             self.rows.out.splice(..0, header.iter().copied());
@@ -37,10 +38,12 @@ impl CsvPart {
     }
 
     fn finish(self) -> Result<Written> {
+        let records = self.part.records;
         self.part.finish(&self.rows.out)?;
         let (is_empty, blank) = (self.header.is_none(), self.header.unwrap_or_default());
         let receipt = CsvReceipt { header: !blank.is_empty(), ..self.rows.style };
-        Ok(Written { is_empty, blank, receipt: serde_json::to_vec(&receipt).map_err(Error::data)? })
+        let receipt = serde_json::to_vec(&receipt).map_err(Error::data)?;
+        Ok(Written { records, is_empty, blank, receipt })
     }
 }
 

@@ -146,6 +146,7 @@ pub struct Destination {
 /// What a finished part tells the save.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Written {
+    pub(super) records: usize,
     pub(super) is_empty: bool,
     /// What a part with no records should hold, such as the header. Only records tell that.
     pub(super) blank: Vec<u8>,
@@ -219,8 +220,9 @@ where
         self.destination.part(position.partition, self.count).map(&self.open)
     }
 
-    fn close(&self, writer: W, position: Position, _: &Task<'_>) -> Result<()> {
+    fn close(&self, writer: W, position: Position, task: &Task<'_>) -> Result<()> {
         let written = (self.close)(writer)?;
+        task.job.meter().count_output(written.records, 0);
         self.written.lock().push((position.partition, written));
         Ok(())
     }

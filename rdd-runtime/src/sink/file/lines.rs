@@ -10,12 +10,18 @@ use crate::exec::sink::{Sink, Slot};
 use crate::record::shape::Shaped;
 use crate::record::show::Show;
 
+fn finish(part: Part, last: &[u8]) -> Result<Written> {
+    let records = part.records;
+    part.finish(last).map(|()| Written { records, ..Written::default() })
+}
+
 pub struct TextPart(Part, String);
 
 impl TextPart {
     #[inline]
     pub fn push<T, S: Show<T>>(&mut self, item: Shaped<T, S>) -> Result<()> {
         item.write_line(&mut self.1)?;
+        self.0.records += 1;
         if self.0.is_due(self.1.len()) {
             self.keep_leading_mark();
             self.0.write(self.1.as_bytes())?;
@@ -41,7 +47,7 @@ impl Slot<TextPart> {
     ) -> Result<Sink<'a, TextPart, ()>> {
         let close = |mut text: TextPart| {
             text.keep_leading_mark();
-            text.0.finish(text.1.as_bytes()).map(|()| Written::default())
+            finish(text.0, text.1.as_bytes())
         };
         Ok(to.sink(job, input, |part| TextPart(part, String::new()), close))
     }
@@ -55,6 +61,7 @@ impl JsonPart {
         tell(record, &mut Finite, "JSON")?;
         serde_json::to_writer(&mut self.1, record).map_err(|why| unfit::<T>("JSON", why))?;
         self.1.push(b'\n');
+        self.0.records += 1;
         if self.0.is_due(self.1.len()) {
             self.0.write(&self.1)?;
             self.1.clear();
@@ -86,7 +93,7 @@ impl Slot<JsonPart> {
         input: &Layout,
         to: &Destination,
     ) -> Result<Sink<'a, JsonPart, ()>> {
-        let close = |json: JsonPart| json.0.finish(&json.1).map(|()| Written::default());
+        let close = |json: JsonPart| finish(json.0, &json.1);
         Ok(to.sink(job, input, |part| JsonPart(part, Vec::new()), close))
     }
 }

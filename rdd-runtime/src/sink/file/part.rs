@@ -14,6 +14,8 @@ pub(super) struct Part {
     /// The save's folder, which errors name.
     shown: Arc<Path>,
     pub(super) is_empty: bool,
+    /// How many records its writer has taken.
+    pub(super) records: usize,
 }
 
 impl Part {
@@ -23,7 +25,7 @@ impl Part {
         shown: &Arc<Path>,
     ) -> Result<Self> {
         let file = File::create_new(path).map_err(|error| Error::io("write to", shown, error))?;
-        Ok(Self { file, compression, shown: Arc::clone(shown), is_empty: true })
+        Ok(Self { file, compression, shown: Arc::clone(shown), is_empty: true, records: 0 })
     }
 
     /// Whether a writer has gathered enough to write. Each lot is compressed alone.

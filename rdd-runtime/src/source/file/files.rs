@@ -31,6 +31,7 @@ impl Files {
         let (encoding, limit) = (options.checked_encoding()?, options.checked_limit()?);
         let listed = list(job, paths, options)?;
         let rejects = Rejects::begin(job, options, &listed)?;
+        job.step("opening files");
         let inputs = job.map_in_parallel(listed, |file| Input::new(file, encoding))?;
         let extent = |input: &Input| Extent {
             len: input.len,

@@ -63,6 +63,7 @@ impl<T> ParquetPart<T> {
         item: Shaped<Item, S>,
     ) -> Result<()> {
         tell(&item.0, &mut self.0.shredder, "Parquet")?;
+        self.0.part.records += 1;
         if self.0.shredder.bytes >= ROW_GROUP_BYTES { self.0.write_group() } else { Ok(()) }
     }
 }
@@ -130,7 +131,8 @@ impl Groups {
             self.new_writer().and_then(SerializedFileWriter::into_inner).map_err(self.unfit)?;
         let footer =
             self.writer.map(SerializedFileWriter::into_inner).transpose().map_err(self.unfit)?;
+        let records = self.part.records;
         self.part.finish(footer.as_ref().unwrap_or(&blank))?;
-        Ok(Written { is_empty: footer.is_none(), blank, receipt: Vec::new() })
+        Ok(Written { records, is_empty: footer.is_none(), blank, receipt: Vec::new() })
     }
 }

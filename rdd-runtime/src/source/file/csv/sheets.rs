@@ -56,6 +56,7 @@ impl Sheets {
                 job.is_here(pieces.splits[pieces.all[piece].split].group) && !sheets.is_last(piece)
             };
             let mine = (0..pieces.all.len()).filter(is_mine);
+            job.step("finding where records start");
             let mine = job.map_in_parallel(mine, |piece| Ok((piece, sheets.effect(piece).ok())))?;
             for (piece, effect) in job.all_gather(mine)? {
                 effect.map(|effect| sheets.effects[piece].set(Ok(effect)));

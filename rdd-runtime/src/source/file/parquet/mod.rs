@@ -76,7 +76,8 @@ pub fn parquet<T: Record>(
 ) -> Result<(Layout, ParquetFiles<T>)> {
     let (listed, wanted) = (list(job, &paths, &options)?, Wanted::by::<T>());
     let rejects = Rejects::begin(job, &options, &listed)?;
-    let tables = job.map_in_parallel(listed, |file| Table::new(file, wanted))?;
+    let tables =
+        job.step("opening files").map_in_parallel(listed, |file| Table::new(file, wanted))?;
     let (mut groups, mut extents) = (Vec::new(), Vec::new());
     for (table, Table { footer, tree, .. }) in tables.iter().enumerate() {
         let mut end = 0;
