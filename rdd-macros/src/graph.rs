@@ -35,6 +35,19 @@ pub(crate) struct Written {
     pub(crate) code: String,
     /// Every token emitted for the operator has this span, so that one mistake gives one error.
     pub(crate) span: Span,
+    /// The same place, as the user's own code and not the macro's.
+    pub(crate) token: Span,
+}
+
+impl Written {
+    pub(crate) fn new(name: &str, code: String, token: Span) -> Self {
+        Self { name: name.to_owned(), code, span: ours(token), token }
+    }
+}
+
+/// Hygienic, so that our names never meet the user's, but located at the user's token.
+pub(crate) fn ours(at: Span) -> Span {
+    Span::mixed_site().located_at(at)
 }
 
 #[derive(Clone)]

@@ -1,8 +1,10 @@
 //! Tokens to chains. It knows the shape of a block, and of operators only which are sources.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use syn::parse::Parser;
-use syn::{Error, Expr, ExprMethodCall, Ident, Pat, Stmt};
+use syn::{Error, Expr, ExprMethodCall, Ident, Item, Pat, Stmt};
 
 use crate::operators;
 
@@ -11,6 +13,13 @@ pub(crate) struct Block {
     pub(crate) lets: Vec<(Ident, Chain)>,
     pub(crate) results: Vec<Chain>,
     pub(crate) is_tuple: bool,
+    /// What the statements that were refused declare, which closures may still name.
+    pub(crate) strays: Vec<Stray>,
+}
+
+pub(crate) enum Stray {
+    Variables(Box<Pat>),
+    Item(Box<Item>),
 }
 
 /// `start.a(..).b(..)`. If the first call is a source, `start` is its context.
@@ -25,8 +34,11 @@ const NO_ACTION: &str =
 
 pub(crate) fn parse(tokens: TokenStream, errors: &mut Vec<Error>) -> Block {
     let statements = syn::Block::parse_within.parse2(tokens.clone()).unwrap_or_else(|error| {
-        errors.push(error);
-        syn::Block::parse_within.parse2(without_dangling_dots(tokens)).unwrap_or_default()
+        let mut dots = Vec::new();
+        let repaired = syn::Block::parse_within.parse2(without_dangling_dots(tokens, &mut dots));
+        let at_dot = dots.first().filter(|_| repaired.is_ok());
+        errors.push(at_dot.map_or(error, |dot| Error::new(*dot, "a name must follow this `.`")));
+        repaired.unwrap_or_default()
     });
     block(statements, errors)
 }
@@ -41,9 +53,12 @@ fn block(mut statements: Vec<Stmt>, errors: &mut Vec<Error>) -> Block {
     let last = statements.pop_if(|last| matches!(last, Stmt::Expr(..)));
     let end = statements.last().map(|last| Error::new_spanned(last, NO_ACTION));
     for statement in statements {
-        match binding(statement) {
+        match binding(&statement) {
             Ok(binding) => block.lets.push(binding),
-            Err(error) => errors.push(error),
+            Err(error) => {
+                errors.push(error);
+                block.strays.extend(stray(statement));
+            }
         }
     }
     match last {
@@ -70,7 +85,16 @@ fn block(mut statements: Vec<Stmt>, errors: &mut Vec<Error>) -> Block {
     block
 }
 
-fn binding(statement: Stmt) -> Result<(Ident, Chain), Error> {
+fn stray(statement: Stmt) -> Option<Stray> {
+    match statement {
+        Stmt::Local(syn::Local { pat: Pat::Type(typed), .. }) => Some(Stray::Variables(typed.pat)),
+        Stmt::Local(local) => Some(Stray::Variables(Box::new(local.pat))),
+        Stmt::Item(item) => Some(Stray::Item(Box::new(item))),
+        _ => None,
+    }
+}
+
+fn binding(statement: &Stmt) -> Result<(Ident, Chain), Error> {
     let Stmt::Local(local) = statement else {
         let message = "only `let name = chain;` can come before a pipeline's result: move this above the \
                        pipeline, or end with a tuple to run several actions";
@@ -114,21 +138,71 @@ pub(crate) fn ungrouped(expression: Expr) -> Expr {
     }
 }
 
-/// Drops each `.` that nothing follows, as while the user is typing.
-fn without_dangling_dots(tokens: TokenStream) -> TokenStream {
+/// Drops each `.` that nothing follows, as while the user is typing, and notes where it was.
+fn without_dangling_dots(tokens: TokenStream, dots: &mut Vec<Span>) -> TokenStream {
     let is = |token: &TokenTree, marks: &str| matches!(token, TokenTree::Punct(p) if marks.contains(p.as_char()));
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let dangles = |at: usize| {
         let is_range = at > 0 && is(&tokens[at - 1], ".");
         is(&tokens[at], ".") && !is_range && tokens.get(at + 1).is_none_or(|next| is(next, ";,"))
     };
+    dots.extend((0..tokens.len()).filter(|&at| dangles(at)).map(|at| tokens[at].span()));
     let repaired = (0..tokens.len()).filter(|&at| !dangles(at)).map(|at| match &tokens[at] {
         TokenTree::Group(group) => {
-            let mut repaired = Group::new(group.delimiter(), without_dangling_dots(group.stream()));
+            let mut repaired =
+                Group::new(group.delimiter(), without_dangling_dots(group.stream(), dots));
             repaired.set_span(group.span());
             repaired.into()
         }
         token => token.clone(),
     });
     repaired.collect()
+}
+
+/// The identifiers in some tokens, and the words in their string literals, which `format!` captures.
+pub(crate) fn words(tokens: TokenStream) -> HashSet<String> {
+    let each = tokens.into_iter().flat_map(|token| match token {
+        TokenTree::Group(group) => words(group.stream()),
+        TokenTree::Ident(name) => {
+            HashSet::from([name.to_string().trim_start_matches("r#").to_owned()])
+        }
+        TokenTree::Literal(text) => text
+            .to_string()
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .map(str::to_owned)
+            .collect(),
+        TokenTree::Punct(_) => HashSet::new(),
+    });
+    each.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(code: &str) -> (Block, Vec<Error>) {
+        let mut errors = Vec::new();
+        (parse(code.parse().unwrap(), &mut errors), errors)
+    }
+
+    fn names(chain: &Chain) -> Vec<String> {
+        chain.calls.iter().map(|call| call.method.to_string()).collect()
+    }
+
+    #[test]
+    fn a_chain_starts_at_its_source_whatever_gives_the_context() {
+        let (block, errors) = parsed("{ let a = (app.first().range(0..9)).map(f); (a.count(),) }");
+        assert!(errors.is_empty() && block.is_tuple);
+        assert_eq!(names(&block.lets[0].1), ["range", "map"]);
+        assert_eq!(names(&block.results[0]), ["count"]);
+    }
+
+    #[test]
+    fn a_dangling_dot_is_one_error_and_hides_nothing() {
+        for code in ["a.map(|x| x.).take(0..)", "a.map(f).take(1).", "{ a.map(f).take(1). }"] {
+            let (block, errors) = parsed(code);
+            assert_eq!(names(&block.results[0]), ["map", "take"], "{code}");
+            assert_eq!(errors.len(), 1, "{code}");
+        }
+    }
 }

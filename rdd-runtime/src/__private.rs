@@ -1,5 +1,6 @@
 //! What the macros' expansions name. None of it is for users, and it changes without notice.
 
+pub use core::iter::Iterator;
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{Err, Ok};
 

@@ -94,6 +94,11 @@ impl Error {
         self.kind() == ErrorKind::Stopped
     }
 
+    /// Whether this is a panic whose message does not yet say where it happened.
+    pub(crate) fn is_unlocated_panic(&self) -> bool {
+        self.kind() == ErrorKind::Panic && self.0.message.starts_with("panicked")
+    }
+
     /// Puts where it happened in front of the message.
     #[cold]
     pub(crate) fn at(self, place: impl Display) -> Self {

@@ -28,11 +28,6 @@ use crate::record::hash::{hash, spread};
 /// assert_eq!(parts, [vec![0, 2, 4], vec![1, 3]]);
 /// # Ok::<(), rdd_runtime::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a partitioner for keys of type `{K}`",
-    label = "needs a partitioner",
-    note = "use `HashPartitioner::new(n)`, or implement `Partitioner<{K}>` for your own type"
-)]
 pub trait Partitioner<K>: PartialEq + Send + Sync + 'static {
     /// How many partitions there are. At least 1.
     fn num_partitions(&self) -> usize;

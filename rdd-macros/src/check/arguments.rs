@@ -4,8 +4,8 @@ use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprLit, ExprMethodCall, Ident, Lit};
 
-use super::{Checker, Place, ours};
-use crate::graph::{Argument, Node};
+use super::{Checker, Place};
+use crate::graph::{Argument, Node, ours};
 use crate::operators::{self, Operator, Parameter, TypeArgument};
 use crate::parse::{chain, ungrouped};
 use crate::suggest;
@@ -22,7 +22,7 @@ impl Checker<'_> {
         node: &mut Node,
         call: ExprMethodCall,
     ) -> Result<bool, Error> {
-        let (operator, span) = (node.operator, node.written.span);
+        let operator = node.operator;
         if let Some(type_argument) = type_argument(operator, &call)? {
             node.arguments.push(("type", type_argument));
             if node.is("collect") {
@@ -46,18 +46,31 @@ impl Checker<'_> {
                 Given::Positional(parameter, function) if parameter.inputs().is_some() => {
                     (parameter.name(), self.function(function))
                 }
-                Given::Positional(parameter, value) => (parameter.name(), self.value(value, span)),
-                Given::Named(name, value) => (name, self.value(value, span)),
+                Given::Positional(parameter, value) => {
+                    (parameter.name(), self.value(node, parameter.name(), value))
+                }
+                Given::Named(name, value) => (name, self.value(node, name, value)),
             };
             node.arguments.push((name, argument));
         }
         Ok(true)
     }
 
-    fn value(&mut self, value: Expr, operator: proc_macro2::Span) -> Argument {
-        Argument::Tokens(match value {
-            Expr::Lit(literal) => literal.into_token_stream(),
-            value => self.hoist(value.into_token_stream(), operator),
+    fn value(&mut self, node: &Node, name: &str, value: Expr) -> Argument {
+        // A source's input also decides what the call returns, so at two places it would fail twice.
+        let is_input = node.operator.is_source() && operators::type_of(name).is_none();
+        let span = if is_input { node.written.span } else { ours(value.span()) };
+        Argument::Tokens(match (value, operators::type_of(name)) {
+            (Expr::Lit(ExprLit { mut lit, .. }), _) => {
+                lit.set_span(if is_input { span } else { lit.span() });
+                lit.into_token_stream()
+            }
+            // A mistake is then reported on the whole expression, with a fix that applies to it.
+            (value, Some(known)) => {
+                let known = Ident::new(known, span);
+                self.hoist(quote_spanned!(span=> { let value: #known = #value; value }), span)
+            }
+            (value, None) => self.hoist(value.into_token_stream(), span),
         })
     }
 
@@ -65,6 +78,9 @@ impl Checker<'_> {
         let span = ours(function.span());
         let named = match function {
             Expr::Closure(closure) => return Argument::Closure(Box::new(closure)),
+            Expr::Reference(to) if matches!(ungrouped((*to.expr).clone()), Expr::Closure(_)) => {
+                return self.function(ungrouped(*to.expr));
+            }
             Expr::Path(_) | Expr::Field(_) if super::is_place(&function) => {
                 function.into_token_stream()
             }

@@ -10,17 +10,19 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprMethodCall};
+use syn::{Error, Expr, ExprField, ExprMethodCall, Member};
 
-use crate::graph::{Argument, Graph, Node, NodeId, Written};
+use crate::graph::{Argument, Graph, Node, NodeId, Written, ours};
 use crate::operators::{self, Kind, Operator};
-use crate::parse::{Block, Chain};
+use crate::parse::{self, Block, Chain, Stray, words};
 use crate::suggest;
 
 struct Binding {
     name: Ident,
     /// `None` if its chain has a mistake.
     node: Option<NodeId>,
+    /// The outside variable that it stands for, if that is all of its chain.
+    alias: Option<Expr>,
     is_used: bool,
 }
 
@@ -40,16 +42,30 @@ enum Place {
     Result,
 }
 
-/// Gives the graph, and the names that nothing uses.
-pub(crate) fn check(block: Block, errors: &mut Vec<Error>) -> (Graph, Vec<Ident>) {
+pub(crate) struct Checked {
+    pub(crate) graph: Graph,
+    /// The names that nothing uses.
+    pub(crate) unused: Vec<Ident>,
+    pub(crate) strays: Vec<Stray>,
+}
+
+pub(crate) fn check(block: Block, errors: &mut Vec<Error>) -> Checked {
     let is_malformed = !errors.is_empty();
     let mut follow_ons = Vec::new();
     let errors = if is_malformed { &mut follow_ons } else { errors };
     let mut checker =
         Checker { graph: Graph::default(), bindings: Vec::new(), cached: HashMap::new(), errors };
+    let mut strays = block.strays;
     for (name, chain) in block.lets {
+        let Chain { start, calls } = &chain;
+        let hides_a_variable = words(quote!(#start #(#calls)*)).contains(&name.to_string());
+        let is_outside = calls.is_empty() && is_place(start) && checker.binding(start).is_none();
+        let alias = is_outside.then(|| start.clone());
         let node = checker.chain(chain, Place::Let);
-        checker.bindings.push(Binding { name, node, is_used: false });
+        if !hides_a_variable && (node.is_none() || is_outside) {
+            strays.push(Stray::Variables(syn::parse_quote!(#name)));
+        }
+        checker.bindings.push(Binding { name, node, alias: node.and(alias), is_used: false });
     }
     for chain in block.results {
         let result = checker.chain(chain, Place::Result);
@@ -57,6 +73,12 @@ pub(crate) fn check(block: Block, errors: &mut Vec<Error>) -> (Graph, Vec<Ident>
     }
     let Checker { mut graph, bindings, errors, .. } = checker;
     graph.is_tuple = block.is_tuple;
+    let unused = bindings.iter().filter(|binding| !binding.is_used);
+    // Only a chain that starts there shows that an outside variable was meant as an `Rdd`.
+    for value in unused.clone().filter_map(|binding| binding.alias.as_ref()) {
+        errors.push(Error::new_spanned(value, LET_NOT_A_CHAIN));
+        graph = Graph::default();
+    }
     if is_malformed || !errors.is_empty() {
         let is_open =
             |&id: &NodeId| !graph.nodes[id].operator.is_action() && graph.consumers(id).is_empty();
@@ -65,23 +87,14 @@ pub(crate) fn check(block: Block, errors: &mut Vec<Error>) -> (Graph, Vec<Ident>
             graph.results.push(end);
         }
     }
-    (
-        graph,
-        bindings
-            .into_iter()
-            .filter(|binding| !binding.is_used)
-            .map(|binding| binding.name)
-            .collect(),
-    )
-}
-
-/// Hygienic, so that our names never meet the user's, but located at the user's token.
-fn ours(at: Span) -> Span {
-    Span::mixed_site().located_at(at)
+    Checked { graph, unused: unused.map(|binding| binding.name.clone()).collect(), strays }
 }
 
 const NOT_A_CHAIN: &str = "this is not a chain: start at a source such as `sc.parallelize(..)`, at a name \
                            bound in this pipeline, or at a variable or field that holds an `Rdd`";
+const RESULT_NOT_A_CHAIN: &str = "a pipeline ends with a chain, or a tuple of chains: compute anything \
+                                  else outside it, from what it gives";
+const QUESTION_MARK_INSIDE: &str = "the whole pipeline gives one `Result`: write `pipeline!(..)?`";
 const LET_NOT_A_CHAIN: &str =
     "a `let` in a pipeline can only bind a chain: move this above the pipeline";
 
@@ -99,6 +112,15 @@ impl Checker<'_> {
         Chain { start, calls }: Chain,
         place: Place,
     ) -> Result<Option<NodeId>, Error> {
+        if let Some(error) = self.missing_parentheses(&start) {
+            return Err(error);
+        }
+        if place == Place::Result && calls.is_empty() && !is_place(&start) {
+            return Err(match start {
+                Expr::Try(tried) => Error::new_spanned(tried.question_token, QUESTION_MARK_INSIDE),
+                start => Error::new_spanned(start, RESULT_NOT_A_CHAIN),
+            });
+        }
         let name_of = |call: &ExprMethodCall| call.method.to_string();
         let is_bound = self.binding(&start).is_some();
         let is_known = |call| operators::find(&name_of(call)).is_some();
@@ -112,7 +134,7 @@ impl Checker<'_> {
                 return Err(Error::new_spanned(quote!(#start #(#calls)*), LET_NOT_A_CHAIN));
             }
         }
-        let first = calls.first().map(operator_of).transpose();
+        let first = calls.first().map(|call| operator_of(&call.method)).transpose();
         let mut last = match first {
             Ok(Some(source)) if source.is_source() => {
                 self.context(&start);
@@ -136,7 +158,9 @@ impl Checker<'_> {
                 return Err(Error::new(next.span(), message));
             }
             end = call.method.span();
-            let Some(node) = self.call(operator_of(&call)?, call, last)? else { return Ok(None) };
+            let Some(node) = self.call(operator_of(&call.method)?, call, last)? else {
+                return Ok(None);
+            };
             last = Some(node);
         }
         let last = last.expect("a chain has a start or a source");
@@ -154,6 +178,24 @@ impl Checker<'_> {
             _ => return Ok(Some(last)),
         };
         Err(Error::new(end, message))
+    }
+
+    /// The mistake in `chain.name`, as it is while the user types. The chain before it is kept.
+    fn missing_parentheses(&mut self, start: &Expr) -> Option<Error> {
+        let Expr::Field(ExprField { base, member: Member::Named(name), .. }) = start else {
+            return None;
+        };
+        let before = parse::chain((**base).clone());
+        let is_operator = |call: &ExprMethodCall| operator_of(&call.method).is_ok();
+        if self.binding(&before.start).is_none() && !before.calls.iter().any(is_operator) {
+            return None;
+        }
+        Some(match self.try_chain(before, Place::Argument).and_then(|_| operator_of(name)) {
+            Ok(operator) => {
+                Error::new(name.span(), format!("call this operator: write `{}`", operator.usage()))
+            }
+            Err(error) => error,
+        })
     }
 
     fn binding(&mut self, start: &Expr) -> Option<&mut Binding> {
@@ -181,11 +223,8 @@ impl Checker<'_> {
             return Ok(Some(known));
         }
         let rdd = self.hoist(quote_spanned!(span=> __rt::IsRdd::as_rdd(&#start)), span);
-        let written = Written {
-            name: "cached".to_owned(),
-            code: format!("{} (cached)", code.replace(' ', "")),
-            span,
-        };
+        let written =
+            Written::new("cached", format!("{} (cached)", code.replace(' ', "")), start.span());
         let arguments = vec![("rdd", Argument::Tokens(rdd))];
         let id = self.graph.add(Node {
             operator: operators::get("_cached"),
@@ -203,7 +242,11 @@ impl Checker<'_> {
     /// The job runs on the first context. The others are only evaluated.
     fn context(&mut self, expression: &Expr) {
         let span = ours(expression.span());
-        let context = quote_spanned!(span=> __rt::context(&(#expression)));
+        let context = match expression {
+            // The tuple keeps a generic function from being asked for a context by value.
+            Expr::Call(call) => quote_spanned!(span=> __rt::context(&(#call,).0)),
+            _ => quote_spanned!(span=> __rt::context(&(#expression))),
+        };
         match &self.graph.context {
             None => self.graph.context = Some(context),
             Some(first) if is_place(expression) && first.to_string() == context.to_string() => {}
@@ -223,11 +266,7 @@ impl Checker<'_> {
         call: ExprMethodCall,
         input: Option<NodeId>,
     ) -> Result<Option<NodeId>, Error> {
-        let written = Written {
-            name: operator.name.to_owned(),
-            code: code_of(&call),
-            span: ours(call.method.span()),
-        };
+        let written = Written::new(operator.name, code_of(&call), call.method.span());
         let mut node =
             Node { operator, inputs: Vec::from_iter(input), arguments: Vec::new(), written };
         if !self.arguments(&mut node, call)? {
@@ -249,16 +288,16 @@ impl Checker<'_> {
     }
 }
 
-fn operator_of(call: &ExprMethodCall) -> Result<&'static Operator, Error> {
-    let name = call.method.to_string();
+fn operator_of(written: &Ident) -> Result<&'static Operator, Error> {
+    let name = written.to_string();
     if let Some(feature) = operators::missing_feature(&name) {
         let message = format!("`{name}` needs a feature: run `cargo add rdd-runtime -F {feature}`");
-        return Err(Error::new(call.method.span(), message));
+        return Err(Error::new(written.span(), message));
     }
     operators::find(&name).ok_or_else(|| {
         let fix = suggest::operator(&name)
-            .unwrap_or_else(|| "`rdd_runtime::manual::operators` lists them".to_owned());
-        Error::new(call.method.span(), format!("there is no operator `{name}`: {fix}"))
+            .unwrap_or_else(|| "see the list in `rdd_runtime::manual::operators`".to_owned());
+        Error::new(written.span(), format!("there is no operator `{name}`: {fix}"))
     })
 }
 
@@ -292,5 +331,30 @@ fn code_of(call: &ExprMethodCall) -> String {
     match code.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", &code[..end]),
         None => code,
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    pub(crate) fn checked(code: &str) -> (Checked, Vec<Error>) {
+        let mut errors = Vec::new();
+        (check(parse::parse(code.parse().unwrap(), &mut errors), &mut errors), errors)
+    }
+
+    #[test]
+    fn each_mistake_is_reported_but_not_what_depends_on_it() {
+        let (_, errors) = checked("let a = x.mapp(f).nope(); (a.count(1), y.take(), y.count())");
+        let messages: Vec<String> = errors.iter().map(Error::to_string).collect();
+        let typo = "there is no operator `mapp`: did you mean `map`?";
+        assert_eq!(messages, [typo, "`take` takes 1 argument: write `take(n)`"]);
+    }
+
+    #[test]
+    fn a_name_that_is_hidden_before_any_use_is_unused() {
+        let (checked, errors) = checked("let a = x.map(f); let a = x.keys(); a.count()");
+        assert!(errors.is_empty());
+        assert_eq!(checked.unused, ["a"]);
     }
 }

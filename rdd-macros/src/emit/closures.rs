@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ExprClosure;
 
@@ -10,6 +10,7 @@ use super::Emitter;
 use super::template::{plain, unreachable};
 use crate::graph::{Argument, Node, NodeId};
 use crate::operators::{Parameter, Trait};
+use crate::parse::words;
 use crate::plan::Visit;
 
 /// The function that a node's loop calls, and the expressions that it calls it with.
@@ -134,23 +135,6 @@ impl Emitter<'_> {
             });
         }
     }
-}
-
-/// The identifiers in some tokens, and the words in their string literals, which `format!` captures.
-fn words(tokens: TokenStream) -> HashSet<String> {
-    let each = tokens.into_iter().flat_map(|token| match token {
-        TokenTree::Group(group) => words(group.stream()),
-        TokenTree::Ident(name) => {
-            HashSet::from([name.to_string().trim_start_matches("r#").to_owned()])
-        }
-        TokenTree::Literal(text) => text
-            .to_string()
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .map(str::to_owned)
-            .collect(),
-        TokenTree::Punct(_) => HashSet::new(),
-    });
-    each.collect()
 }
 
 /// Names that a pattern surely binds. Missing one only costs a macro that was not needed.

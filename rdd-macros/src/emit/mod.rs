@@ -19,7 +19,7 @@ use crate::graph::{Node, NodeId};
 use crate::operators::{Kind, Trait, Writing};
 use crate::plan::{Loop, Plan, Visit};
 pub(crate) use description::description;
-pub(crate) use template::{defaults_of, unreachable};
+pub(crate) use template::defaults_of;
 
 struct Emitter<'p> {
     plan: &'p Plan,
@@ -43,7 +43,8 @@ pub(crate) fn job(plan: &Plan) -> TokenStream {
     let releases: TokenStream = ids.map(|id| emitter.release(id)).collect();
     let (names, values): (Vec<_>, Vec<_>) = plan.graph.hoisted.iter().cloned().unzip();
     let description = description(plan);
-    quote_spanned! {Span::mixed_site()=>
+    let span = plan.graph.nodes.last().map_or_else(Span::mixed_site, |last| last.written.span);
+    quote_spanned! {span=>
         __rt::run(#context, (#(#values,)*), |job, (#(#names,)*)| {
             #layouts
             #loops
@@ -111,7 +112,7 @@ impl<'p> Emitter<'p> {
         let (items, head) = match has(Trait::Tries) {
             true => (
                 quote_spanned!(span=> mut items),
-                quote_spanned!(span=> while let __rt::Some(item) = items.next()),
+                quote_spanned!(span=> while let __rt::Some(item) = __rt::Iterator::next(&mut items)),
             ),
             false => (quote_spanned!(span=> items), quote_spanned!(span=> for item in items)),
         };
@@ -131,20 +132,32 @@ impl<'p> Emitter<'p> {
         let is_vectorized =
             is_flat && ends.iter().all(|end| self.node(end.node).operator.has(Trait::Arithmetic));
         let (inline, run) = match is_vectorized {
-            true => (quote!(#[inline(always)]), quote!(run_vectorized)),
-            false => (quote!(), quote!(run)),
+            true => (quote!(#[inline(always)]), "run_vectorized"),
+            false => (quote!(), "run"),
         };
         let sums = ends.iter().filter(|end| is_vectorized && self.node(end.node).is("sum"));
-        let sums = sums.map(|end| self.writer(end));
-        let body =
-            quote_spanned!(span=> { #head { #body #(__rt::Lanes::turn(#sums);)* } __rt::Ok(()) });
+        let sums = sums.map(|end| {
+            let writer = self.writer(end);
+            quote_spanned!(writer.span()=> __rt::Lanes::turn(#writer);)
+        });
+        let body = quote_spanned!(span=> #head { #body #(#sums)* } __rt::Ok(()));
+        // What is wrong with a capture is reported on the loop, so it stands at the first function.
+        // The compiler names the variable only if the closure counts as the user's own code.
+        let visits = each.root.all();
+        let has_function = |visit: &&&Visit| self.node(visit.node).argument("f").is_some();
+        let blamed =
+            self.node(visits.iter().find(has_function).unwrap_or(&ends[0]).node).written.token;
+        let closure =
+            |writers: TokenStream| quote_spanned!(blamed=> |#items, #writers, #task| { #body });
+        let at_sink = self.node(ends[0].node).written.span;
         let label = Lifetime::new(&format!("'stage_{number}"), span);
 
         let writings: Vec<Writing> = ends.iter().filter_map(|end| self.writing(end.node)).collect();
         if writings.is_empty() {
-            return quote_spanned! {span=>
+            let closure = closure(writers.clone());
+            return quote_spanned! {at_sink=>
                 #opening
-                let #writers = #label: { __rt::side(#number, #source, |#items, #writers, #task| #body)#coarse };
+                let #writers = #label: { __rt::side(#number, #source, #closure)#coarse };
             };
         }
         let types = ends
@@ -173,10 +186,12 @@ impl<'p> Emitter<'p> {
         }
         let (made, ports) =
             (if names.is_empty() { quote!(()) } else { nested(&names) }, nested(&ports));
-        quote_spanned! {span=>
+        let closure = closure(quote_spanned!(at_sink=> #writers: &mut #types));
+        let run = Ident::new(run, at_sink);
+        quote_spanned! {at_sink=>
             #opening
             let #made = #label: {
-                let stage = __rt::stage(#number, #source, #inline |#items, #writers: &mut #types, #task| #body)#coarse;
+                let stage = __rt::stage(#number, #source, #inline #closure)#coarse;
                 #(#sinks)*
                 stage.#run(job, #ports)?;
                 #made

@@ -51,7 +51,7 @@ pub(super) fn walk(span: Span) -> TokenStream {
 }
 
 /// Code that is type-checked, but neither run nor borrow-checked.
-pub(crate) fn unreachable(code: TokenStream, span: Span) -> TokenStream {
+pub(super) fn unreachable(code: TokenStream, span: Span) -> TokenStream {
     quote_spanned! {span=>
         #[allow(unreachable_code)]
         if false {

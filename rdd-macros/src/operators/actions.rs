@@ -3,7 +3,7 @@
 use super::Parameter::{Function, InLoop, Value};
 use super::Trait::{Arithmetic, Borrows, Observes, Takes, Tries, Whole};
 use super::narrow::{ON_ITEM, SAMPLING, SAMPLING_DEFAULTS};
-use super::wide::{COMBINING, FEED, ITEM, KEY, MERGE, PAIR};
+use super::wide::{COMBINING, FEED, ITEM, KEY, KEYED_PAIR, MERGE, RECORD};
 use super::{Kind, Operator, Parameter, TypeArgument, Writing};
 
 const N: Parameter = Value("n");
@@ -15,8 +15,8 @@ const CHOOSING: &str = "rt::Choosing<_, _>";
 const TAKING: &str = "rt::Taking<_>";
 const UNIT: &str = "#out.push(rt::shaped((), #walk));";
 const NUMBER: &str = "#out.push(rt::shaped(item, #walk).number());";
-const IF_LESS: &str = "#out.push_if_less(rt::shaped(item, #walk));";
-const IF_GREATER: &str = "#out.push_if_greater(rt::shaped(item, #walk));";
+const IF_LESS: &str = "#out.push_if_less(rt::shaped(item, #walk).record());";
+const IF_GREATER: &str = "#out.push_if_greater(rt::shaped(item, #walk).record());";
 /// An action whose runtime method has its name, and no arguments.
 const PLAIN: &str = "#slot.#operator(job, &#input)";
 /// A sort that was planned away still refuses a bad `partitions`.
@@ -45,37 +45,37 @@ const MIN: &str = "#slot.best_one(job, &#input, #rank, true)";
 const MAX: &str = "#slot.best_one(job, &#input, #rank, false)";
 
 pub(super) const ACTIONS: &[Operator] = &[
-    action("collect", FEED, ITEM, PLAIN).typed(TypeArgument::Optional),
-    action("_collect_into", FEED, ITEM, "#slot.collect_into::<#type>(job, &#input)"),
-    action("cache", FEED, ITEM, PLAIN).is(&[Observes]),
-    action("collect_as_map", FEED, PAIR, PLAIN),
+    action("collect", FEED, RECORD, PLAIN).typed(TypeArgument::Optional),
+    action("_collect_into", FEED, RECORD, "#slot.collect_into::<#type>(job, &#input)"),
+    action("cache", FEED, RECORD, PLAIN).is(&[Observes]),
+    action("collect_as_map", FEED, KEYED_PAIR, PLAIN),
     Operator::new("lookup", Kind::Alias(&["_with_key", "collect"])).takes(&[Value("key")]),
     action("count", COUNTING, "#out.push(1);", PLAIN).is(&[Borrows, Arithmetic]),
     action("_add_counts", COUNTING, "#out.push(item);", "#slot.count(job, &#input)"),
     action("_count_unsorted", "rt::Unsorted<_>", ITEM, "#slot.count(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
-    action("count_by_key", COMBINING, "#out.push(rt::shaped((rt::pair(item).0, 1u64), #walk));", PLAIN),
-    action("count_by_value", COMBINING, "#out.push(rt::shaped((item, 1u64), #walk));", "#slot.count_by_key(job, &#input)"),
+    action("count_by_key", COMBINING, "#out.push(rt::shaped((rt::pair(item).0, 1u64), #walk).keyed());", PLAIN),
+    action("count_by_value", COMBINING, "#out.push(rt::shaped((item, 1u64), #walk).keyed());", "#slot.count_by_key(job, &#input)"),
     action("count_approx_distinct", "rt::Sketching", "#out.push(&item);", PLAIN).is(&[Borrows]),
     action("is_empty", TAKING, UNIT, PLAIN).is(&[Takes, Borrows]),
     action("num_partitions", TAKING, UNIT, PLAIN).is(&[Takes, Borrows]),
-    action("first", TAKING, ITEM, PLAIN).is(&[Takes]),
-    action("take", TAKING, ITEM, "#slot.take(job, &#input, #n)").takes(&[N]).is(&[Takes]),
-    action("take_sample", "rt::Drawing<_>", ITEM, "#slot.take_sample(job, &#input, #n, #seed, #with_replacement)")
+    action("first", TAKING, RECORD, PLAIN).is(&[Takes]),
+    action("take", TAKING, RECORD, "#slot.take(job, &#input, #n)").takes(&[N]).is(&[Takes]),
+    action("take_sample", "rt::Drawing<_>", RECORD, "#slot.take_sample(job, &#input, #n, #seed, #with_replacement)")
         .takes(&[N])
         .options(SAMPLING)
         .defaults(SAMPLING_DEFAULTS),
     choosing("top", IF_GREATER, GREATEST).takes(&[N]),
     choosing("take_ordered", IF_LESS, LEAST).takes(&[N]),
-    choosing("top_by", ITEM, GREATEST).takes(&[N, KEY]),
-    choosing("take_ordered_by", ITEM, LEAST).takes(&[N, KEY]),
+    choosing("top_by", RECORD, GREATEST).takes(&[N, KEY]),
+    choosing("take_ordered_by", RECORD, LEAST).takes(&[N, KEY]),
     choosing("min", IF_LESS, MIN),
     choosing("max", IF_GREATER, MAX),
-    choosing("min_by_key", ITEM, MIN).takes(&[KEY]),
-    choosing("max_by_key", ITEM, MAX).takes(&[KEY]),
-    choosing("_take_sorted", ITEM, "#slot.best(job, &#input, #n, #rank, #ascending)").setup(CHECK_SORT),
-    choosing("_first_sorted", ITEM, "#slot.best_one(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
-    action("reduce", "rt::Reducing<_, _>", ITEM, "#slot.reduce(job, &#input, #merge)").takes(&[MERGE]).is(&[Arithmetic]),
-    action("fold", "rt::Reducing<_, _>", ITEM, "#slot.fold(job, &#input, #zero, #merge)")
+    choosing("min_by_key", RECORD, MIN).takes(&[KEY]),
+    choosing("max_by_key", RECORD, MAX).takes(&[KEY]),
+    choosing("_take_sorted", RECORD, "#slot.best(job, &#input, #n, #rank, #ascending)").setup(CHECK_SORT),
+    choosing("_first_sorted", RECORD, "#slot.best_one(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
+    action("reduce", "rt::Reducing<_, _>", RECORD, "#slot.reduce(job, &#input, #merge)").takes(&[MERGE]).is(&[Arithmetic]),
+    action("fold", "rt::Reducing<_, _>", RECORD, "#slot.fold(job, &#input, #zero, #merge)")
         .takes(&[Value("zero"), MERGE])
         .is(&[Observes, Whole, Arithmetic]),
     action("aggregate", "rt::Aggregating<_, _, _>", ITEM, "#slot.aggregate(job, &#input, #zero, #add, #merge)")

@@ -236,6 +236,17 @@ impl Parameter {
     }
 }
 
+/// The type of a parameter or option of this name, where it has only one.
+pub(crate) fn type_of(name: &str) -> Option<&'static str> {
+    match name {
+        "n" | "partitions" | "buckets" => Some("usize"),
+        "seed" => Some("u64"),
+        "fraction" => Some("f64"),
+        "ascending" | "with_replacement" => Some("bool"),
+        _ => None,
+    }
+}
+
 fn all() -> impl Iterator<Item = &'static Operator> {
     [
         narrow::SOURCES,

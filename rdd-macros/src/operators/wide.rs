@@ -6,11 +6,15 @@ use super::narrow::ON_REFERENCE;
 use super::{Kind, Operator, Parameter, Rule, Trait, Writing};
 
 pub(super) const ITEM: &str = "#out.push(rt::shaped(item, #walk));";
-pub(super) const PAIR: &str = "#out.push(rt::shaped(rt::pair(item), #walk));";
-const ITEM_AS_KEY: &str = "#out.push(rt::shaped((item, ()), #walk));";
-const SIDE_PAIR: &str = "#out.push_pair(rt::shaped(rt::pair(item), #walk));";
-const SIDE_ITEM: &str = "#out.push_pair(rt::shaped((item, ()), #walk));";
-const SIDE_KEY: &str = "#out.push_pair(rt::shaped((rt::pair(item).0, ()), #walk));";
+/// An item that may leave its partition.
+pub(super) const RECORD: &str = "#out.push(rt::shaped(item, #walk).record());";
+const PAIR: &str = "#out.push(rt::shaped(rt::pair(item), #walk).record());";
+/// A pair whose key is hashed.
+pub(super) const KEYED_PAIR: &str = "#out.push(rt::shaped(rt::pair(item), #walk).keyed());";
+const ITEM_AS_KEY: &str = "#out.push(rt::shaped((item, ()), #walk).keyed());";
+const SIDE_PAIR: &str = "#out.push_pair(rt::shaped(rt::pair(item), #walk).keyed());";
+const SIDE_ITEM: &str = "#out.push_pair(rt::shaped((item, ()), #walk).keyed());";
+const SIDE_KEY: &str = "#out.push_pair(rt::shaped((rt::pair(item).0, ()), #walk).keyed());";
 
 pub(super) const FEED: &str = "rt::Feed<_>";
 pub(super) const COMBINING: &str = "rt::Combining<_, _, _, _>";
@@ -34,7 +38,7 @@ const fn shuffle(
 }
 
 const fn combining(name: &'static str, call: &'static str) -> Operator {
-    shuffle(name, Rule::ByKey, COMBINING, PAIR, call).options(KEYED)
+    shuffle(name, Rule::ByKey, COMBINING, KEYED_PAIR, call).options(KEYED)
 }
 
 const fn sides(
@@ -91,24 +95,24 @@ pub(super) const PARTITIONS: &[Operator] = &[
         "rt::pipe(job, &#boundary, #sides, #command)",
     )
     .takes(&[Value("command")]),
-    shuffle("zip_with_index", Rule::Zipped, FEED, ITEM, "#slot.zip_with_index(job, &#boundary)").is(&[Observes]),
-    sides("cartesian", Rule::Crossed, &[ITEM, ITEM], "rt::cartesian(job, &#boundary, (#sides))")
+    shuffle("zip_with_index", Rule::Zipped, FEED, RECORD, "#slot.zip_with_index(job, &#boundary)").is(&[Observes]),
+    sides("cartesian", Rule::Crossed, &[RECORD, RECORD], "rt::cartesian(job, &#boundary, (#sides))")
         .takes(&[Other])
         .is(&[Observes]),
-    shuffle("_store", Rule::Unchanged, FEED, ITEM, "#slot.store(job, &#boundary)"),
+    shuffle("_store", Rule::Unchanged, FEED, RECORD, "#slot.store(job, &#boundary)"),
 ];
 
 pub(super) const SHUFFLES: &[Operator] = &[
     shuffle("partition_by", Rule::ByKey, FEED, PAIR, "#slot.partition_by(job, &#boundary)")
         .takes(&[Value("partitioner")]),
-    shuffle("repartition", Rule::LikeLeft, FEED, ITEM, "#slot.repartition(job, &#boundary)")
+    shuffle("repartition", Rule::LikeLeft, FEED, RECORD, "#slot.repartition(job, &#boundary)")
         .takes(&[Value("partitions")])
         .is(&[Whole]),
     shuffle(
         "sort_by",
         Rule::LikeLeft,
         FEED,
-        ITEM,
+        RECORD,
         "#slot.sort_by(job, &#boundary, #rank, #ascending)",
     )
     .takes(&[KEY])

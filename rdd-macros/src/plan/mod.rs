@@ -114,3 +114,36 @@ fn shared_scan(graph: &Graph, each: &Loop) -> Option<String> {
     (names.len() > 1)
         .then(|| format!("{} share one scan in stage {}", names.join(", "), each.stage))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::tests::checked;
+
+    /// Each loop as its stage's number and its operators.
+    fn loops(code: &str) -> Vec<String> {
+        let plan = plan(checked(code).0.graph);
+        let name = |visit: &&Visit| plan.graph.nodes[visit.node].operator.name;
+        let names = |each: &Loop| each.root.all().iter().map(name).collect::<Vec<_>>().join(" ");
+        plan.loops.iter().map(|each| format!("{}: {}", each.stage, names(each))).collect()
+    }
+
+    #[test]
+    fn narrow_operators_fuse_and_a_whole_partition_stays_in_its_stage() {
+        let expected = ["1: range map glom", "1: glom distinct", "2: distinct max"];
+        assert_eq!(loops("sc.range(r).map(f).glom().distinct().max()"), expected);
+    }
+
+    #[test]
+    fn the_branch_that_needs_no_copy_goes_first() {
+        let code = "let a = sc.range(r); (a.collect(), a.filter(f).count())";
+        assert_eq!(loops(code), ["1: range filter count collect"]);
+    }
+
+    #[test]
+    fn a_side_that_is_read_twice_is_stored_unless_it_is_a_cache() {
+        let stores = |code| loops(code).iter().filter(|each| each.contains(": _store")).count();
+        assert_eq!(stores("let a = sc.range(r); (a.count(), a.join(b).count())"), 1);
+        assert_eq!(stores("(a.count(), a.map(f).join(b).count())"), 0);
+    }
+}

@@ -19,6 +19,28 @@ pub struct Boundary<K = ()> {
     key: PhantomData<fn(&K)>,
 }
 
+/// Unlike `P: Partitioner<K>`, this waits for the loop to settle `K`, so that a partitioner for other
+/// keys is what gets the blame.
+#[diagnostic::on_unimplemented(
+    message = "`{P}` is not a partitioner for keys of type `{Self}`",
+    label = "needs a partitioner",
+    note = "use `HashPartitioner::new(n)`, or implement `Partitioner<{Self}>` for your own type"
+)]
+pub trait KeyFor<P>: Sized {
+    fn boundary(inputs: &[&Layout], partitioner: P) -> Result<Boundary<Self>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K, P: Partitioner<K>> KeyFor<P> for K {
+    fn boundary(inputs: &[&Layout], partitioner: P) -> Result<Boundary<K>> {
+        let count =
+            checked_count("a partitioner's `num_partitions()`", partitioner.num_partitions())?;
+        let given = Custom::new(partitioner);
+        let boundary = Boundary::new(inputs, count, Some(given.scheme()));
+        Ok(Boundary { given: Some(given), ..boundary })
+    }
+}
+
 fn widest(inputs: &[&Layout]) -> usize {
     inputs.iter().map(|input| input.count).max().unwrap_or(1)
 }
@@ -55,16 +77,16 @@ impl<K> Boundary<K> {
 
     /// Lets a join leave its rows where they are, since nothing looks at its partitions.
     pub fn unobserved(mut self) -> Self {
-        self.output.is_placed = false;
+        // Only a join by hash ever does, and the keys of any other stay in place for what follows.
+        self.output.is_placed = !matches!(self.output.scheme, None | Some(Scheme::Hash(_)));
         self
     }
 
-    pub fn partitioned_by<P: Partitioner<K>>(inputs: &[&Layout], partitioner: P) -> Result<Self> {
-        let count =
-            checked_count("a partitioner's `num_partitions()`", partitioner.num_partitions())?;
-        let given = Custom::new(partitioner);
-        let boundary = Self::new(inputs, count, Some(given.scheme()));
-        Ok(Self { given: Some(given), ..boundary })
+    pub fn partitioned_by<P>(inputs: &[&Layout], partitioner: P) -> Result<Self>
+    where
+        K: KeyFor<P>,
+    {
+        K::boundary(inputs, partitioner)
     }
 
     /// Most keyed shuffles: the largest partitioner, unless it is ten times narrower than an input.

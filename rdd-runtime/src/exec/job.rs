@@ -122,6 +122,12 @@ impl Job {
             return error;
         }
         let error = self.first_failure().filter(|_| error.is_stop()).unwrap_or(error);
+        // Sampling, merging and gathering call the user's code outside any stage's tasks.
+        let (Plan { file, line, .. }, stage) = (self.plan(), self.meter.last_stage());
+        let error = match error.is_unlocated_panic() {
+            true => error.at(format_args!("pipeline at {file}:{line}, after stage {stage}")),
+            false => error,
+        };
         let told = self.exchange(&mut |_| Err(error.clone()), &mut |_, _| Ok(()));
         told.err().unwrap_or(error)
     }

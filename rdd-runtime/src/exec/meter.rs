@@ -193,6 +193,11 @@ impl Meter {
         stage
     }
 
+    /// The number of the stage that ended last, or 0.
+    pub(super) fn last_stage(&self) -> usize {
+        self.state.lock().stages.last().map_or(0, |stage| stage.number)
+    }
+
     pub(super) fn finish(&self, error: Option<&Error>) -> (JobMetrics, Trace) {
         let (time, mut state) = (self.started.elapsed(), self.state.lock());
         let (mut stages, usage) = (take(&mut state.stages), state.helpers.and(self.take_usage()));

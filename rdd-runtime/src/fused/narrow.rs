@@ -1,7 +1,8 @@
 //! What a fused loop calls for its narrow operators.
 //!
 //! Most of these only call their argument. Their signatures are the point: they give the user's
-//! closure its parameter type, and put a mistake's error on that closure.
+//! closure its parameter type, and put a mistake's error on that closure. They ask only for `FnOnce`:
+//! the loop around them is `Fn`, and a second bound would report a mutated capture twice.
 
 use std::marker::PhantomData;
 
@@ -11,27 +12,27 @@ use crate::record::order::Order;
 use crate::record::shape::{Same, Shaped};
 
 #[inline(always)]
-pub fn apply<T, U>(item: T, function: impl Fn(T) -> U) -> U {
+pub fn apply<T, U>(item: T, function: impl FnOnce(T) -> U) -> U {
     function(item)
 }
 
 #[inline(always)]
-pub fn apply2<A, B, U>(a: A, b: B, function: impl Fn(A, B) -> U) -> U {
+pub fn apply2<A, B, U>(a: A, b: B, function: impl FnOnce(A, B) -> U) -> U {
     function(a, b)
 }
 
 #[inline(always)]
-pub fn test<T>(item: &T, predicate: impl Fn(&T) -> bool) -> bool {
+pub fn test<T>(item: &T, predicate: impl FnOnce(&T) -> bool) -> bool {
     predicate(item)
 }
 
 #[inline(always)]
-pub fn visit<T>(item: T, function: impl Fn(T)) {
+pub fn visit<T>(item: T, function: impl FnOnce(T)) {
     function(item);
 }
 
 #[inline(always)]
-pub fn maybe<T, U>(item: T, function: impl Fn(T) -> Option<U>) -> Option<U> {
+pub fn maybe<T, U>(item: T, function: impl FnOnce(T) -> Option<U>) -> Option<U> {
     function(item)
 }
 
@@ -39,7 +40,7 @@ pub fn maybe<T, U>(item: T, function: impl Fn(T) -> Option<U>) -> Option<U> {
 pub fn attempt<T, U, E: Failure>(
     operator: &str,
     item: T,
-    function: impl Fn(T) -> Result<U, E>,
+    function: impl FnOnce(T) -> Result<U, E>,
 ) -> Result<U> {
     function(item).map_err(|error| error.of(operator))
 }
@@ -78,24 +79,20 @@ impl<E: Into<Cause>> Failure for E {
     label = "gives each item of an iterator, a collection or an `Option`",
     note = "to give exactly one item for each, use `map`"
 )]
-pub trait Items {
-    type Iter: Iterator;
-
-    fn items(self) -> Self::Iter;
+pub trait Items<Iter> {
+    fn items(self) -> Iter;
 }
 
 #[diagnostic::do_not_recommend]
-impl<I: IntoIterator> Items for I {
-    type Iter = I::IntoIter;
-
+impl<I: IntoIterator<IntoIter = Iter>, Iter> Items<Iter> for I {
     #[inline(always)]
-    fn items(self) -> I::IntoIter {
+    fn items(self) -> Iter {
         self.into_iter()
     }
 }
 
 #[inline(always)]
-pub fn each<I: Items>(items: I) -> I::Iter {
+pub fn each<Iter>(items: impl Items<Iter>) -> Iter {
     items.items()
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod bounds;
 pub(crate) mod codec;
+mod gate;
 pub(crate) mod hash;
 pub(crate) mod key;
 pub(crate) mod number;

@@ -5,9 +5,7 @@
 //! Otherwise both are dealt into buckets, and each bucket gets a table of its right rows.
 
 use super::dealt::{Bucket, Dealt, Grid, To};
-use super::hashed::{
-    Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for, is_by_hash,
-};
+use super::hashed::{Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for};
 use super::join_kind::{
     Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract,
     SubtractByKey, join_heavy, lone_right, probe,
@@ -90,7 +88,7 @@ fn join_sides<
     right: Flow<'a, (Q, W)>,
 ) -> Result<Flow<'a, J::Row>> {
     let grid = grid_for(boundary, size_of::<(Q, V)>().max(size_of::<(Q, W)>()));
-    let may_share = !boundary.output.is_placed && is_by_hash(boundary);
+    let may_share = !boundary.output.is_placed;
     let deal_left = |left: Flow<'a, _>| left.drain_into(job, by_key(job, boundary, 0, grid)?);
     let deal_right = |right: Flow<'a, _>| right.drain_into(job, by_key(job, boundary, 1, grid)?);
     let [left_layout, right_layout] = [0, 1].map(|side| &boundary.inputs[side]);

@@ -116,7 +116,7 @@ impl<T> Lend<'_> for Owned<T> {
     type Batch = chunk::IntoIter<T>;
 }
 
-impl<T: Input> Source for Owned<T> {
+impl<T: Send> Source for Owned<T> {
     fn splits(&self) -> &[Split] {
         &self.splits
     }
@@ -145,7 +145,7 @@ impl<'a, T> Lend<'_> for Borrowed<'a, T> {
     type Batch = Stream<'a, T>;
 }
 
-impl<T: Input> Source for Borrowed<'_, T> {
+impl<T: Sync> Source for Borrowed<'_, T> {
     fn splits(&self) -> &[Split] {
         &self.slicing.splits
     }
