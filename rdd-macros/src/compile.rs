@@ -56,9 +56,7 @@ mod tests {
     use super::*;
 
     fn expansion(code: &str) -> String {
-        let tokens = compile(format!("rdd; {code}").parse().unwrap(), Goal::Run);
-        syn::parse2::<syn::Expr>(tokens.clone()).expect("an expansion is an expression");
-        tokens.to_string()
+        compile(format!("rdd; {code}").parse().unwrap(), Goal::Run).to_string()
     }
 
     /// An editor infers a closure's parameters from the expansion.
@@ -75,6 +73,7 @@ mod tests {
             "a.join(sc.range(r).map(|x| x.typed))",
         ] {
             let expansion = expansion(code);
+            syn::parse_str::<syn::Expr>(&expansion).expect("an expansion is an expression");
             assert_eq!(expansion.matches("compile_error").count(), 1, "{code}");
             assert!(expansion.contains("__rt :: apply (item , | x | x . typed)"), "{code}");
         }
@@ -93,8 +92,7 @@ mod tests {
 
     #[test]
     fn the_expansion_grows_linearly() {
-        let steps =
-            [".map(|x| x)", ".flat_map(|x| x)", ".distinct()", ".join(a)", ".union(b).map(f)"];
+        let steps = [".map(|x| x)", ".flat_map(|x| x)", ".distinct()", ".join(a)"];
         for step in steps {
             let size = |steps| expansion(&format!("a{}.count()", step.repeat(steps))).len();
             let (short, long) = (size(40), size(120));

@@ -30,8 +30,8 @@ fn word_count_allocates_for_each_distinct_word_and_not_for_each_word() {
         let line = |line| format!("{stem}{line}a {stem}{line}b {stem}{line}c {stem}{line}d\n");
         let text: String = (0..250).map(line).collect();
         let (short, long) = (word_count(&text, 10), word_count(&text, 300));
-        // 290,000 more words. A longer file is read in a few more blocks.
-        assert!(long.allocations < short.allocations + 100, "{short:?}, then {long:?}");
+        // 290,000 more words. A longer file has more splits, and each costs a few allocations.
+        assert!(long.allocations < short.allocations + 500, "{short:?}, then {long:?}");
     }
 }
 

@@ -29,14 +29,13 @@ fn they_are_gone_after_success_and_failure() {
     let folder = tempfile::tempdir().unwrap();
     let (sc, open) = (spilling_to(folder.path()), || open_files(process::id(), folder.path()));
     for fails in [false, true] {
-        let outcome =
-            pipeline!(sc.range(0..5_000).distinct().repartition(2).try_foreach(|n| {
-                match (n, fails) {
-                    (7, true) => Err("failed"),
-                    (7, false) if open() == 0 => Err("nothing was spilled"),
-                    _ => Ok(()),
-                }
-            }));
+        let outcome = pipeline!(sc.range(0..5_000).distinct().repartition(2).try_foreach(|n| {
+            match (n, fails) {
+                (7, true) => Err("failed"),
+                (7, false) if open() == 0 => Err("nothing was spilled"),
+                _ => Ok(()),
+            }
+        }));
         assert_eq!((outcome.is_err(), open()), (fails, 0), "{outcome:?}");
     }
     let cached = spilled(&sc);
