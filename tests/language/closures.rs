@@ -156,7 +156,7 @@ fn a_parameter_of_flat_map_hides_nothing_from_later_closures() {
             numbers.filter(|x| *x > n).collect(),
             shadowing.map(double).map(|x| format!("{label} {x:n$}", n = 2)).first(),
             numbers.flat_map(|x| [x, n]).max_by_key(|x| *x == n),
-            numbers.map(|x| (x, x)).flat_map_values(|n| [n]).map(|(_, x)| (|| x + n)()).max(),
+            numbers.map(|x| (x, x)).flat_map_values(|n| [n]).map(|(_, x)| x + n).max(),
         )
     });
     assert_eq!(results.unwrap(), (vec![6, 6, 7], Some("outer  0".to_owned()), Some(5), Some(12)));

@@ -87,7 +87,7 @@ mod without_a_prelude {
         let (sc, n) = (crate::context(), 2);
         let results = ::rdd_runtime::pipeline!({
             let numbers = sc.parallelize(["1", "2"], partitions = n).try_map(str::parse::<u8>);
-            (numbers.filter_map(|n| n.checked_sub(2)).take(n), numbers.distinct().sum())
+            (numbers.filter_map(|x| x.checked_sub(2)).take(n), numbers.distinct().sum())
         });
         ::core::assert_eq!(results.ok(), ::core::option::Option::Some((::std::vec![0], 3.0)));
     }

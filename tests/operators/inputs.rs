@@ -68,7 +68,7 @@ impl Key for String {
 
 impl Key for (Option<u8>, String) {
     fn number(n: u64) -> Self {
-        ((n % 3 > 0).then_some((n % 3) as u8), String::number(n / 3))
+        (((n % 3) as u8).checked_sub(1), String::number(n / 3))
     }
 }
 

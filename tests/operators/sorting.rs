@@ -46,7 +46,7 @@ for_keys!(ends_of_an_order<K: integers strings structs> {
             Ok((keys, keyed))
         });
         let (rising, mut falling) = (by_key(pairs.clone()), pairs);
-        falling.sort_by(|a, b| b.0.cmp(&a.0));
+        falling.sort_by_key(|pair| Reverse(pair.0.to_owned()));
         let head = |order: &[(K, u64)]| order[..n.min(order.len())].to_vec();
         let expected = (head(&rising), head(&falling), rising.first().cloned(), falling.first().cloned());
         assert_eq!(keyed, expected);

@@ -208,7 +208,7 @@ fn sorting_keys_of_every_distribution() {
 
 #[test]
 fn a_sort_bucket_too_heavy_for_the_cache_is_dealt_again() {
-    let key = |n: u64| if n % 3 == 0 { scrambled(n) % 200 } else { 100 };
+    let key = |n: u64| if n.is_multiple_of(3) { scrambled(n) % 200 } else { 100 };
     let sorted = everywhere(|sc| {
         pipeline!(
             sc.range(0..2_000, partitions = 2)

@@ -74,7 +74,7 @@ impl<'p> Emitter<'p> {
 
     fn writer(&self, end: &Visit) -> Ident {
         match self.node(end.node).operator.kind {
-            Kind::Sides { ref pushes, .. } if pushes.len() == 2 => {
+            Kind::Sides { pushes, .. } if pushes.len() == 2 => {
                 self.variable(end.node, ["_left", "_right"][end.side])
             }
             Kind::Sides { .. } => self.variable(end.node, "_input"),
