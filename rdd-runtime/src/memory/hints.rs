@@ -15,6 +15,7 @@ pub(crate) fn prefetch<T>(address: *const T) {
 }
 
 /// Asks for huge pages in a region: one page fault then does the work of 512.
+#[inline]
 pub(crate) fn prefer_huge_pages<T>(start: *const T, bytes: usize) {
     #[cfg(target_os = "linux")]
     if bytes >= HUGE_PAGE {
@@ -29,6 +30,7 @@ pub(crate) fn prefer_huge_pages<T>(start: *const T, bytes: usize) {
 }
 
 /// An empty vector that is quick to fill, however large.
+#[inline]
 pub(crate) fn roomy_vec<T>(capacity: usize) -> Vec<T> {
     let items = Vec::with_capacity(capacity);
     prefer_huge_pages(items.as_ptr(), capacity * size_of::<T>());

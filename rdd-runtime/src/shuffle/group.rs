@@ -11,6 +11,8 @@ use crate::exec::job::Job;
 use crate::exec::sink::{Sink, Slot};
 use crate::kernel::lookup::Lookup;
 use crate::kernel::table::Table;
+use crate::memory::hints::roomy_vec;
+use crate::memory::piece::total_len;
 use crate::record::bounds::{Data, Hashable};
 use crate::record::key::{Inline, Key, Stored};
 
@@ -103,6 +105,10 @@ impl<Q, V> Default for Numbered<Q, V> {
 
 impl<Q: Stored, V: Data> Numbered<Q, V> {
     fn read(&mut self, job: &Job, bucket: Bucket<(Q, V)>, keys: &mut Table<Q, ()>) -> Result<()> {
+        let len = total_len(&bucket);
+        if self.values.capacity() < len {
+            self.values = roomy_vec(len + len / 4);
+        }
         each_batch(job, bucket, &mut self.batch, |batch| {
             self.lookup.run(batch, |_| &*keys);
             self.sizes.resize(keys.len() + batch.len(), 0);
@@ -119,7 +125,7 @@ impl<Q: Stored, V: Data> Numbered<Q, V> {
 
     /// The groups by number. It ends early if the last keys came from the other side.
     fn groups(&mut self) -> std::vec::IntoIter<Vec<V>> {
-        let mut groups: Vec<Vec<V>> = self.sizes.drain(..).map(Vec::with_capacity).collect();
+        let mut groups: Vec<Vec<V>> = self.sizes.drain(..).map(roomy_vec).collect();
         self.values.drain(..).for_each(|(number, value)| groups[number as usize].push(value));
         groups.into_iter()
     }
