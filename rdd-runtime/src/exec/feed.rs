@@ -85,7 +85,12 @@ impl<'a, T> Feed<'a, T> {
     fn flush(&mut self) {
         let Some(last) = self.items.last() else { return };
         let heap = if needs_drop::<T>() { (self.scale)(last) } else { 0 };
-        let by_size = Self::BATCH_BYTES / size_of::<T>().max(16);
+        // An allocator is quickest when few blocks are live between their making and their drop.
+        let by_size = (Self::BATCH_BYTES / size_of::<T>().max(16)).min(if heap > 0 {
+            64
+        } else {
+            usize::MAX
+        });
         self.batch = (2 * self.batch).min(by_size).min(Self::BATCH_HEAP / heap.max(1)).max(1);
         if self.failure.is_none() {
             self.failure = self.consumer.consume(&mut self.items).err();

@@ -11,15 +11,18 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
+use memmap2::MmapMut;
 use parking_lot::Mutex;
 
 use super::budget::{Budget, Reservation};
 use super::hints::{HUGE_PAGE, prefer_huge_pages};
 
-/// Untyped memory from the global allocator, freed on drop.
+/// Untyped memory, freed on drop.
 struct Block {
     start: NonNull<u8>,
     layout: Layout,
+    /// `None` if the memory is the global allocator's.
+    mapping: Option<MmapMut>,
 }
 
 // SAFETY: a block only frees its memory, and never reads or writes it.
@@ -35,19 +38,33 @@ const FULL_SIZE: Layout = match Layout::from_size_align(HUGE_PAGE, HUGE_PAGE) {
 impl Block {
     fn new(layout: Layout) -> Self {
         if layout.size() == 0 {
-            return Self { start: layout.dangling_ptr(), layout };
+            return Self { start: layout.dangling_ptr(), layout, mapping: None };
         }
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
         prefer_huge_pages(start.as_ptr(), layout.size());
-        Self { start, layout }
+        Self { start, layout, mapping: None }
+    }
+
+    /// Straight from the system: glibc cannot reuse the hole that such an aligned block leaves, so
+    /// a job that spills would grow without end.
+    fn full_size() -> Self {
+        // Twice the size, to hold an aligned page. The rest is never touched.
+        let mapping = MmapMut::map_anon(2 * HUGE_PAGE);
+        let mut mapping = mapping.unwrap_or_else(|_| alloc::handle_alloc_error(FULL_SIZE));
+        let skip = mapping.as_ptr().addr().next_multiple_of(HUGE_PAGE) - mapping.as_ptr().addr();
+        let start = NonNull::from(&mut mapping[skip..][..HUGE_PAGE]).cast::<u8>();
+        // Advising all of it lets the kernel merge neighbouring mappings, whose number it limits.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::HugePage);
+        Self { start, layout: FULL_SIZE, mapping: Some(mapping) }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if self.layout.size() != 0 {
+        if self.layout.size() != 0 && self.mapping.is_none() {
             // SAFETY: the global allocator gave this memory for this layout, here or to a `Vec`.
             unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
         }
@@ -118,7 +135,7 @@ impl Slab {
             Layout::array::<T>(items).expect("a slab is far smaller than the address space");
         let is_full_size = (HUGE_PAGE / 2..=HUGE_PAGE).contains(&wanted.size());
         let block = if is_full_size && wanted.align() <= HUGE_PAGE {
-            budget.slabs.take().unwrap_or_else(|| Block::new(FULL_SIZE))
+            budget.slabs.take().unwrap_or_else(Block::full_size)
         } else {
             Block::new(wanted)
         };
@@ -132,7 +149,7 @@ impl Slab {
         let mut items = ManuallyDrop::new(items);
         let layout = Layout::array::<T>(items.capacity()).expect("the vector has this layout");
         let start = NonNull::new(items.as_mut_ptr()).expect("a vector's pointer is never null");
-        let block = Some(Block { start: start.cast(), layout });
+        let block = Some(Block { start: start.cast(), layout, mapping: None });
         (Arc::new(Self { block, reservation: None }), start)
     }
 
@@ -147,7 +164,7 @@ impl Slab {
 impl Drop for Slab {
     fn drop(&mut self) {
         if let Some(reservation) = &mut self.reservation
-            && let Some(block) = self.block.take_if(|block| block.layout == FULL_SIZE)
+            && let Some(block) = self.block.take_if(|block| block.mapping.is_some())
         {
             reservation.resize(0);
             SlabPool::give(reservation.budget(), block);
