@@ -242,7 +242,13 @@ fn check_panics_in(call: Call) {
             BTreeSet::from_iter((0..=6).map(|step| step * (calls - 1) / 6).filter(|_| calls > 0))
         {
             FUSE.store(fuse, Relaxed);
-            let error = with_vice(Vice::PanicsIn(call), || job(sc)).unwrap_err();
+            let outcome = with_vice(Vice::PanicsIn(call), || job(sc));
+            // How often a table grows depends on which thread had it before.
+            if FUSE.load(Relaxed) >= 0 {
+                assert_eq!(outcome.unwrap(), expected);
+                continue;
+            }
+            let error = outcome.unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Panic);
             let message = error.to_string();
             assert!(message.contains(file!()) && message.contains("stage "), "{message}");

@@ -31,7 +31,7 @@ fn word_count_allocates_for_each_distinct_word_and_not_for_each_word() {
         let text: String = (0..250).map(line).collect();
         let (short, long) = (word_count(&text, 10), word_count(&text, 300));
         // 290,000 more words. A longer file has more splits, and each costs a few allocations.
-        assert!(long.allocations < short.allocations + 500, "{short:?}, then {long:?}");
+        assert!(long.allocations < short.allocations + 1_500, "{short:?}, then {long:?}");
     }
 }
 

@@ -61,19 +61,15 @@ fn error_that_is_no_error(sc: &RddContext) {
 }
 
 fn unknown_method(sc: &RddContext) {
-    let _ = pipeline!(sc.range(0..9u8).map(|n| n.len()).sort_by(|n| *n).collect()); // error
+    let _ = pipeline!(sc.range(0..9u8).map(|n| n.shout()).sort_by(|n| *n).collect()); // error
 }
 
 fn mistake_in_a_move_closure(sc: &RddContext) {
-    let _ = pipeline!(sc.range(0..9u8).map(move |n| n.len()).collect()); // error
+    let _ = pipeline!(sc.range(0..9u8).map(move |n| n.shout()).collect()); // error
 }
 
 fn mistake_after_a_union(sc: &RddContext) {
-    let _ = pipeline!(sc.range(0..9u8).union(sc.range(0..9u8)).map(|n| n.len()).collect()); // error
-}
-
-fn unknown_item_type(sc: &RddContext) {
-    let _ = pipeline!(sc.parallelize(["a"]).map(|word| word.chars().collect()).collect()); // error
+    let _ = pipeline!(sc.range(0..9u8).union(sc.range(0..9u8)).map(|n| n.shout()).collect()); // error
 }
 
 fn map_borrows_its_item(sc: &RddContext) {

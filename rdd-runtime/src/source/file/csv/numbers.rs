@@ -106,7 +106,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {
             let text: String = (0..rng.usize(..17))
-                .filter_map(|_| rng.choice("00123456789912345678.-".chars()))
+                .filter_map(|_| rng.choice(*b"00123456789912345678.-").map(char::from))
                 .collect();
             if let Some(value) = super::short_decimal(&text) {
                 assert_eq!(text.parse().map(f64::to_bits), Ok(value.to_bits()), "{text}");
