@@ -172,7 +172,7 @@ fn check_function(operator: &Operator, parameter: Parameter, argument: &Expr) ->
             };
             let wanted = if inputs.len() == 1 { "1 parameter" } else { "2 parameters" };
             let (open, parameters, close) =
-                (&closure.or1_token, &closure.inputs, &closure.or2_token);
+                (&closure.inputs_begin, &closure.inputs, &closure.inputs_end);
             let message = format!("this function of `{name}` takes {wanted}: {fix}");
             Err(Error::new_spanned(quote::quote!(#open #parameters #close), message))
         }
