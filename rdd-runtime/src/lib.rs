@@ -17,7 +17,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `parquet` | the operators `parquet` and `save_as_parquet` |
+//! | `parquet` | [reading and saving Parquet](manual::files) |
 //! | `cluster` | [running on several hosts](manual::clusters), and the `rdd-local` launcher |
 
 // What is `pub` in these modules, and not exported below, is only there for the expansion to name.
