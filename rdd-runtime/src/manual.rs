@@ -6,7 +6,6 @@ macro_rules! pages {
     ($($module:ident: $file:literal,)*) => {$(
         #[doc = "[clusters]: crate::manual::clusters"]
         #[doc = "[files]: crate::manual::files"]
-        #[doc = "[files]: crate::manual::files"]
         #[doc = "[guide]: crate::manual::guide"]
         #[doc = "[memory]: crate::manual::memory"]
         #[doc = "[operators]: crate::manual::operators"]
@@ -21,7 +20,6 @@ macro_rules! pages {
 pages! {
     clusters: "clusters.md",
     coming_from_spark: "coming-from-spark.md",
-    files: "files.md",
     files: "files.md",
     generated_code: "generated-code.md",
     guide: "guide.md",
