@@ -1,4 +1,5 @@
 //! The manual. Start with the [`guide`].
+#![allow(rustdoc::invalid_rust_codeblocks, reason = "the generated code is shown in parts")]
 
 /// Makes a module of each page. The first definition of a link wins, so those given here replace
 /// the file names at the end of a page.
