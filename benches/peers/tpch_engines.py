@@ -91,7 +91,9 @@ def on_polars(query: str, form: str, data: Path) -> Callable[[], Rows]:
         orders = scan("orders").filter(pl.col("o_orderdate") < day)
         return (
             builders.join(orders, left_on="c_custkey", right_on="o_custkey")
-            .join(scan("lineitem").filter(shipped > day), left_on="o_orderkey", right_on="l_orderkey")
+            .join(
+                scan("lineitem").filter(shipped > day), left_on="o_orderkey", right_on="l_orderkey"
+            )
             .group_by("o_orderkey", "o_orderdate", "o_shippriority")
             .agg(revenue=revenue.sum())
             .select("o_orderkey", "revenue", "o_orderdate", "o_shippriority")

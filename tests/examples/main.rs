@@ -12,6 +12,7 @@ fn output(command: &str, files: &[(&str, &str)]) -> Output {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["run", "--quiet", "--manifest-path", env!("CARGO_MANIFEST_PATH")]);
     cargo.args(cfg!(feature = "cluster").then_some("--features=cluster"));
+    cargo.args(cfg!(feature = "parquet").then_some("--features=parquet"));
     cargo.args(["--example", words.next().unwrap(), "--"]).args(words);
     cargo.current_dir(&dir).output().unwrap()
 }
@@ -186,4 +187,23 @@ fn operator_tour() {
     expect_file!["operator_tour.txt"].assert_eq(&run("operator_tour", &[]));
     assert!(run("operator_tour a.txt", &[("a.txt", "x\ny\nz\n")]).contains(r#"["x", "y"]"#));
     refuses("operator_tour missing.txt", &[], &["missing.txt"]);
+}
+
+#[test]
+fn tpch() {
+    expect_file!["tpch.txt"].assert_eq(&run("tpch", &[]));
+
+    let items = "L_ORDERKEY|L_QUANTITY|L_EXTENDEDPRICE|L_DISCOUNT|L_TAX|L_RETURNFLAG|L_LINESTATUS|L_SHIPDATE\n\
+                 7|10|100|0.05|0|A|F|1994-06-01\n7|30|200|0.5|0.1|A|F|1995-06-01\n";
+    let orders = "o_orderkey,o_custkey,o_orderdate,o_shippriority\n7,1,1994-05-01,0\n";
+    let customers = "c_custkey;c_mktsegment\n1;BUILDING\n";
+    let files = [("lineitem.csv", items), ("orders.csv", orders), ("customer.csv", customers)];
+    let answers = run("tpch .", &files).split_whitespace().collect::<Vec<_>>().join(" ");
+    for answer in
+        ["A F 40 300.00 195.00 205.00 20.00 150.00", "7 100.0000 1994-05-01 0", "revenue 5.0000"]
+    {
+        assert!(answers.contains(answer), "no {answer:?} in {answers}");
+    }
+    refuses("tpch .", &files[..1], &["customer.csv"]);
+    refuses("tpch missing", &[], &["missing", "neither a folder nor a scale"]);
 }

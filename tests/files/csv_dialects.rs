@@ -84,7 +84,7 @@ fn what_cannot_be_read_names_its_cause() {
         ("item_id,name\n1.5,a\n", &["\"1.5\"", "whole number"]),
         ("item_id,name,price\n1,a,2 EUR\n", &["column 3 (`price`)", "\"2 EUR\"", "not a number"]),
         ("item_id,name,price\n1,a,1e999\n", &["fits `f64`"]),
-        ("item_id,name,price\n1,a,2\n2,Tea, green,\n", &["line 3", "4 fields"]),
+        ("item_id,name,price\n1,a,2\n2,Tea, green,\n", &["line 3", "row has 4"]),
         ("1,a,2\nitem_id,name,price\n2,b,3\n", &["line 1", "above the header"]),
     ];
     for (text, parts) in cases {

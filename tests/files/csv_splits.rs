@@ -89,7 +89,7 @@ fn a_bad_value_is_found_on_its_line_at_every_offset() {
         (b"n,s\n1,a\nx,b\n", ["line 3", "column 1 (`n`) is \"x\"", "`u8`"]),
         (b"n,s\r\n1,a\r\n2,\xFF\r\n", ["line 3", "column 3", "UTF-8"]),
         (b"Title\r\n\r\nn,s\r\n1,\"a\r\n\rb\"\r\n300,c", ["line 7", "\"300\"", "`u8`"]),
-        (b"n,s\n1,\"a\"\"\n\"\n\n2,b,c\n3,d\n", ["line 5", "3 fields", "2,b,c"]),
+        (b"n,s\n1,\"a\"\"\n\"\n\n2,b,c\n3,d\n", ["line 5", "row has 3", "2,b,c"]),
         (b"n,s\n1,a\n2,\"b\n3,c\n", ["line 3", "quote", "never closed"]),
     ];
     for (text, parts) in texts {

@@ -31,7 +31,7 @@ fn bad_records_are_set_aside_in_source_order() {
             (3, "x,\"b\nc\"", "whole number"),
             (5, "7,d", "unlucky"),
             (6, "3,\u{FFFD}", "UTF-8"),
-            (7, "4,e,f", "3 fields"),
+            (7, "4,e,f", "row has 3"),
             (9, "6,\"h\n", "never closed"),
         ];
         assert_eq!(rejected.len(), expected.len());

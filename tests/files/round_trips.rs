@@ -118,10 +118,15 @@ fn a_part_longer_than_a_buffer_comes_back() {
 }
 
 #[test]
-fn an_empty_part_has_the_header_too() {
+fn an_empty_part_has_no_bytes_or_else_the_header() {
     let (sc, scratch) = (context(), Scratch::new());
-    let (out, record) = (scratch.path("out"), flat(&mut fastrand::Rng::with_seed(1)));
-    pipeline!(sc.parallelize([record], partitions = 2).save_as_csv(&out)).unwrap();
-    let header = "text,maybe,'=big one,small,double,single,flag,letter,colour\n";
-    assert_eq!(std::fs::read_to_string(out.join("part-00000")).unwrap(), header);
+    let (plain, packed) = (scratch.path("plain"), scratch.path("packed"));
+    pipeline!({
+        let one = sc.parallelize([flat(&mut fastrand::Rng::with_seed(1))], partitions = 2);
+        (one.save_as_csv(&plain), one.save_as_csv(&packed, compression = "gzip"))
+    })
+    .unwrap();
+    assert_eq!(std::fs::read(plain.join("part-00000")).unwrap(), b"");
+    let lines = pipeline!(sc.text_file(packed.join("part-00000.gz")).collect()).unwrap();
+    assert_eq!(lines, ["text,maybe,'=big one,small,double,single,flag,letter,colour"]);
 }

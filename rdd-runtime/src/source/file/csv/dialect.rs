@@ -38,7 +38,7 @@ impl Dialect {
         let wanted = self.width.unwrap_or(found);
         Err(serde::de::Error::custom(match self.has_spare_column {
             true => format!("the row should have {} fields and a last delimiter", wanted - spare),
-            false => format!("the row has {found} fields, and the header has {wanted}"),
+            false => format!("the header has {wanted} fields, and this row has {found}"),
         }))
     }
 
