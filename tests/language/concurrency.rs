@@ -116,3 +116,16 @@ fn a_sort_samples_without_running_its_stage_again() {
         assert_eq!((sorted.unwrap()[0], calls.take()), (4_999, 5_000));
     }
 }
+
+#[test]
+fn a_failure_stops_a_flat_map_that_never_ends() {
+    let sc = rdd_runtime::RddContext::builder().threads(2).build().unwrap();
+    let both_begun = std::sync::Barrier::new(2);
+    let outcome = pipeline!(
+        sc.range(0..2u64, partitions = 2)
+            .inspect(|_| _ = both_begun.wait())
+            .try_flat_map(|n| if n == 0 { Ok(std::iter::repeat(())) } else { Err("gave up") })
+            .collect()
+    );
+    assert!(outcome.unwrap_err().to_string().contains("gave up"));
+}

@@ -2,6 +2,7 @@
 //! a batch, and the code behind it is compiled once for a type and not once for each loop.
 
 use std::mem::needs_drop;
+use std::panic::resume_unwind;
 
 use crate::error::{Error, Result};
 use crate::record::key::{Inline, Key};
@@ -92,8 +93,11 @@ impl<'a, T> Feed<'a, T> {
             usize::MAX
         });
         self.batch = (2 * self.batch).min(by_size).min(Self::BATCH_HEAP / heap.max(1)).max(1);
-        if self.failure.is_none() {
-            self.failure = self.consumer.consume(&mut self.items).err();
+        match &self.failure {
+            None => self.failure = self.consumer.consume(&mut self.items).err(),
+            // A whole batch has come with no check, so this may be a `flat_map` that never ends.
+            Some(failure) if cfg!(panic = "unwind") => resume_unwind(Box::new(failure.clone())),
+            Some(_) => {}
         }
         self.items.clear();
     }

@@ -136,6 +136,7 @@ struct Dealer<'a, T> {
 impl<T: Data> Consumer<T> for Dealer<'_, T> {
     fn consume(&mut self, items: &mut Vec<T>) -> Result<()> {
         let Shared { exchange, spiller, .. } = &*self.shared;
+        exchange.job.check()?;
         let count = items.len();
         let mut outcome = (exchange.route)(items, &mut self.scatter, &self.cursor);
         self.cursor.dealt += count;
