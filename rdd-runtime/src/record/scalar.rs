@@ -51,7 +51,8 @@ macro_rules! scalars {
 
 const SIGN: u64 = 1 << 63;
 
-scalars!(u8, u16, u32, u64, usize => Self::BITS, true, |x| (x as u64) << (64 - Self::BITS));
+scalars!(u8, u16, u32, usize => Self::BITS, true, |x| (x as u64) << (64 - Self::BITS));
+scalars!(u64 => 64, true, |x| x);
 scalars!(i8, i16, i32, i64, isize => Self::BITS, true, |x| (x as u64) << (64 - Self::BITS) ^ SIGN);
 scalars!(u128 => 64, false, |x| u64::try_from(x).unwrap_or(u64::MAX));
 scalars!(i128 => 64, false, |x| (x.clamp(i64::MIN.into(), i64::MAX.into()) as i64).prefix());

@@ -96,6 +96,7 @@ macro_rules! own {
                 $owned
             }
             $(#[inline(always)]
+            #[allow(clippy::needless_lifetimes, reason = "some of the types have their own")]
             fn text<'i>($item: &'i $type) -> Option<&'i str> {
                 $text
             })?
@@ -119,6 +120,7 @@ macro_rules! own_ref {
                 $owned
             }
             $(#[inline(always)]
+            #[allow(clippy::needless_lifetimes, reason = "as above")]
             fn text_ref<'i>($item: &'i $type) -> Option<&'i str> {
                 $text
             })?

@@ -16,6 +16,8 @@ use crate::record::key::{Inline, Key, Stored};
 use crate::record::order::{ByKey, Rank};
 
 type Combined<'a, K, I, V, G, T> = Result<Sink<'a, Combining<'a, K, I, V, G>, Flow<'a, T>>>;
+/// What a [`Combiner`](super::aggregator::Combiner) `C` makes of pairs: a `U` for each key.
+type Folded<'a, K, I, V, C, U> = Combined<'a, K, I, V, ByPartition<C>, (K, U)>;
 
 fn combine_pairs<'a, K, I, V, G>(
     job: &'a Job,
@@ -63,7 +65,7 @@ where
         boundary: &Boundary<K>,
         zero: V,
         fold: F,
-    ) -> Combined<'a, K, I, V, ByPartition<FoldFrom<V, F>>, (K, V)>
+    ) -> Folded<'a, K, I, V, FoldFrom<V, F>, V>
     where
         K: Data + Hashable,
         V: Data,
@@ -85,7 +87,7 @@ where
         zero: U,
         add: A,
         merge: M,
-    ) -> Combined<'a, K, I, V, ByPartition<FromZero<U, A, M>>, (K, U)>
+    ) -> Folded<'a, K, I, V, FromZero<U, A, M>, U>
     where
         K: Data + Hashable,
         V: Data,
@@ -108,7 +110,7 @@ where
         create: C,
         add: A,
         merge: M,
-    ) -> Combined<'a, K, I, V, ByPartition<Functions<C, A, M>>, (K, U)>
+    ) -> Folded<'a, K, I, V, Functions<C, A, M>, U>
     where
         K: Data + Hashable,
         V: Data,
@@ -127,7 +129,7 @@ where
         boundary: &Boundary<K>,
         count: usize,
         rank: F,
-    ) -> Combined<'a, K, I, V, ByPartition<Greatest<F>>, (K, Vec<V>)>
+    ) -> Folded<'a, K, I, V, Greatest<F>, Vec<V>>
     where
         K: Data + Hashable,
         V: Data,

@@ -305,7 +305,7 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
         f64::INFINITY => min + span / buckets as f64 * at as f64,
         product => min + product / buckets as f64,
     };
-    let edges: Vec<f64> = (0..buckets).map(|at| edge(at)).chain([max]).collect();
+    let edges: Vec<f64> = (0..buckets).map(edge).chain([max]).collect();
     let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
     let counts = job.step("filling a histogram").map_in_parallel(shares, |pieces| {
         let mut counts = vec![0u64; buckets];

@@ -125,6 +125,7 @@ impl<'a, T: 'a> Slot<Taking<T>> {
 }
 
 impl Slot<Taking<()>> {
+    #[expect(clippy::wrong_self_convention, reason = "it has its operator's name")]
     pub fn is_empty<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Taking<()>, bool>> {
         Ok(self.first(job, input)?.then(|first| Ok(first.is_none())))
     }

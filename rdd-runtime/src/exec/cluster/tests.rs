@@ -259,7 +259,8 @@ fn a_silent_host_is_lost_but_a_busy_one_is_not() {
 
 #[test]
 fn a_host_that_differs_is_refused_with_the_cause() {
-    let changes: [(fn(&mut Settings), &str); 3] = [
+    type Change = fn(&mut Settings);
+    let changes: [(Change, &str); 3] = [
         (|settings| settings.key[0] += 1, "RDD_SECRET"),
         (|settings| settings.program[0] += 1, "different binary"),
         (|settings| settings.hosts.extend(free_hosts(1)), "different RDD_HOSTS"),

@@ -131,7 +131,7 @@ fn check_each(
     first_line: u64,
     block: &[u8],
     ends: &[u32],
-    lend: &mut dyn FnMut(&str, &[u32], u64) -> Result<()>,
+    lend: &mut impl FnMut(&str, &[u32], u64) -> Result<()>,
 ) -> Result<()> {
     let mut start = 0;
     for (line, &end) in (first_line..).zip(ends) {

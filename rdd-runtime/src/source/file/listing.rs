@@ -116,7 +116,8 @@ fn add_matches(pattern: &str, files: &mut Vec<Listed>) -> Result<()> {
                 add_path(&path, &mut Vec::new(), &mut found)?
             }
             Err(error) if below(error.path(), base).all(is_wanted) => {
-                return Err(Error::io("read", &error.path().to_owned(), error.into()));
+                let folder = error.path().to_owned();
+                return Err(Error::io("read", &folder, error.into()));
             }
             _ => {}
         }

@@ -43,22 +43,9 @@ struct Fields<'r> {
 
 impl<'r> Fields<'r> {
     #[inline(always)]
-    fn at<T>(
-        &self,
-        column: usize,
-        read: impl FnOnce(Field<'r>) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        let (text, is_quoted) = self.row.field(column);
-        let is_alone = self.width == 1;
-        read(Field {
-            text,
-            is_quoted,
-            is_alone,
-            column,
-            dialect: self.dialect,
-            learned: self.learned,
-        })
-        .map_err(|fault| fault.in_column(column))
+    fn at(&self, column: usize) -> Field<'r> {
+        let ((text, is_quoted), is_alone) = (self.row.field(column), self.width == 1);
+        Field { text, is_quoted, is_alone, column, dialect: self.dialect, learned: self.learned }
     }
 
     #[inline(always)]
@@ -68,8 +55,9 @@ impl<'r> Fields<'r> {
                 format_args!("the row has {} fields, and the record has more", self.width);
             return Err(Fault::custom(message));
         }
+        let column = self.next;
         self.next += 1;
-        self.at(self.next - 1, read)
+        read(self.at(column)).map_err(|fault| fault.in_column(column))
     }
 }
 
@@ -141,7 +129,7 @@ impl<'r> Deserializer<'r> for &mut Fields<'r> {
     ) -> Result<V::Value, Fault> {
         match self.dialect.keys.is_empty() {
             true => self.deserialize_tuple(fields.len(), visitor),
-            false if self.dialect.has_every_field => visitor.visit_seq(self),
+            false if self.dialect.has_every_field => visitor.visit_seq(Keyed(self)),
             false => visitor.visit_map(self),
         }
     }
@@ -168,7 +156,9 @@ impl<'r> SeqAccess<'r> for InOrder<'_, 'r> {
 }
 
 /// A struct's fields in their own order, which spares it a look at their names.
-impl<'r> SeqAccess<'r> for Fields<'r> {
+struct Keyed<'f, 'r>(&'f mut Fields<'r>);
+
+impl<'r> SeqAccess<'r> for Keyed<'_, 'r> {
     type Error = Fault;
 
     #[inline(always)]
@@ -176,11 +166,16 @@ impl<'r> SeqAccess<'r> for Fields<'r> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Fault> {
-        if self.next < self.dialect.keys.len() {
-            self.next_value_seed(seed).map(Some)
-        } else {
-            Ok(None)
+        if self.0.next >= self.0.dialect.keys.len() {
+            return Ok(None);
         }
+        Fields::next_value_seed(self.0, seed).map(Some)
+    }
+
+    /// As serde's own, which is not inlined.
+    #[inline(always)]
+    fn next_element<T: serde::Deserialize<'r>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(std::marker::PhantomData)
     }
 }
 
@@ -198,7 +193,8 @@ impl<'r> MapAccess<'r> for Fields<'r> {
 
     #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'r>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let column = self.dialect.keys[self.next].1;
         self.next += 1;
-        self.at(self.dialect.keys[self.next - 1].1, |field| seed.deserialize(field))
+        seed.deserialize(self.at(column)).map_err(|fault| fault.in_column(column))
     }
 }
