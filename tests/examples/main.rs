@@ -204,6 +204,6 @@ fn tpch() {
     {
         assert!(answers.contains(answer), "no {answer:?} in {answers}");
     }
-    refuses("tpch .", &files[..1], &["customer.csv"]);
+    refuses("tpch .", &files[..1], &["orders.csv"]);
     refuses("tpch missing", &[], &["missing", "neither a folder nor a scale"]);
 }

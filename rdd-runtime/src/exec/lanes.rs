@@ -1,9 +1,7 @@
-//! Lets the compiler vectorise a loop that ends in arithmetic, for the processor that runs it.
+//! Lets the compiler vectorise a loop that ends in arithmetic.
 //!
-//! The loop is compiled once for each instruction set, and its writers are lifted into locals for
-//! each batch, since a conditional store to memory would keep a `filter` a branch. Rust never
-//! reorders float arithmetic, so every version gives the same bits.
-#![allow(unsafe_code)]
+//! The loop's writers are lifted into locals for each batch, since a conditional store to memory
+//! would keep a `filter` a branch.
 
 /// A writer whose state fits in registers.
 pub trait Lanes {
@@ -28,34 +26,4 @@ impl<A: Lanes, B: Lanes> Lanes for (A, B) {
         self.0.settle(a);
         self.1.settle(b);
     }
-}
-
-/// Calls `work`, compiled for the widest vectors here. A debug build, which vectorises nothing,
-/// always takes the portable path.
-#[inline(always)]
-pub(super) fn widest<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    {
-        use std::arch::is_x86_feature_detected as has;
-
-        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw")]
-        fn avx512<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-
-        #[target_feature(enable = "avx2")]
-        fn avx2<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-
-        if has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw") {
-            // SAFETY: the processor has every feature that the function enables.
-            return unsafe { avx512(work) };
-        }
-        if has!("avx2") {
-            // SAFETY: as above.
-            return unsafe { avx2(work) };
-        }
-    }
-    work()
 }

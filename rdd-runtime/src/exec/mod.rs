@@ -17,6 +17,7 @@ pub(crate) mod meter;
 pub(crate) mod metrics;
 pub(crate) mod observer;
 pub(crate) mod plan;
+pub(crate) mod processor;
 pub(crate) mod scheme;
 pub(crate) mod sink;
 pub(crate) mod source;

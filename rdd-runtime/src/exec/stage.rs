@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::job::Job;
-use super::lanes::{Lanes, widest};
+use super::lanes::Lanes;
+use super::processor::widest;
 use super::sink::{Ports, Slot};
 use super::source::{Batch, Lend, Source};
 use super::task::{Pace, Task, run_stage};

@@ -4,6 +4,7 @@
 //! that stays in a register, and pruning by a stable sort keeps ties in source order.
 
 use std::cmp::Ordering;
+use std::mem::needs_drop;
 
 pub(crate) struct Best<T> {
     wanted: usize,
@@ -39,7 +40,9 @@ impl<T> Best<T> {
     #[inline(never)]
     fn with(mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) -> Self {
         self.items.push(item);
-        if self.items.len() / 2 >= self.wanted {
+        // Rising input is all admitted, so small items are pruned in longer runs.
+        let fewest = if self.cutoff.is_none() || needs_drop::<T>() { 0 } else { 64 };
+        if self.items.len() / 2 >= self.wanted && self.items.len() >= fewest {
             self.prune(compare);
             self.cutoff = self.items.pop();
         }

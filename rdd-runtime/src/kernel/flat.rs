@@ -147,7 +147,8 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
     #[inline(always)]
     pub(crate) fn at_home(&mut self, key: &K) -> Option<&mut V> {
         let table = self.table.as_mut()?;
-        let slot = table.slots.get_mut(hash(key) as usize & table.mask)?;
+        let home = hash(key) as usize & table.slots.len().wrapping_sub(1);
+        let slot = table.slots.get_mut(home)?;
         (slot.0 == *key).then_some(&mut slot.1)
     }
 
@@ -182,20 +183,23 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
         let Some(table) = &mut self.table else {
             return items.drain(..).for_each(|(key, item)| self.upsert(key, item, &start, &add));
         };
-        let mask = table.mask;
-        let mut sought = table.seek_all(items, lookup, |hash| hash as usize & mask);
-        let slots = &mut table.slots[..];
-        for listed in 0..sought.list(true) {
-            let (item, at) = sought.get(listed);
-            slots[at].1 = add(slots[at].1.clone(), items[item].1.clone());
+        let (slots, homes) = (&mut table.slots[..], lookup.places(items.len()).0);
+        let table = Slots { first: table.first.clone(), mask: slots.len() - 1, slots };
+        for (home, (key, _)) in homes.iter_mut().zip(&*items) {
+            *home = (hash(key) as usize & table.mask) as u32;
+            let slot = table.slots.as_ptr().wrapping_add(*home as usize);
+            prefetch(slot);
+            prefetch(slot.wrapping_add(2).wrapping_byte_sub(1));
         }
-        for listed in 0..sought.list(false) {
-            let (item, vacant) = sought.get(listed);
-            let (key, value) = items[item].clone();
-            match table.seek(vacant, &key) {
-                Ok(at) => table.slots[at].1 = add(table.slots[at].1.clone(), value),
+        for (&home, (key, item)) in homes.iter().zip(&*items) {
+            // Nine keys in ten are in one of these two slots, so one branch serves both.
+            let (home, next) = (home as usize & table.mask, (home as usize + 1) & table.mask);
+            let likely = select_unpredictable(table.slots[next].0 == *key, next, home);
+            let is_there = table.slots[likely].0 == *key;
+            match if is_there { Ok(likely) } else { table.seek(home, key) } {
+                Ok(at) => table.slots[at].1 = add(table.slots[at].1.clone(), item.clone()),
                 Err(at) => {
-                    table.slots[at] = (key, start(value));
+                    table.slots[at] = (key.clone(), start(item.clone()));
                     self.len += 1;
                 }
             }

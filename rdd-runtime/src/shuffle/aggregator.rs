@@ -105,6 +105,9 @@ impl<V, M: Merge<V>> Aggregator<V> for Reduce<M> {
 pub trait Combiner<V>: Send + Sync {
     type Out;
 
+    /// Whether the result is the same however the values are divided among combiners.
+    const IS_DIVISIBLE: bool;
+
     fn create(&self, value: V) -> Self::Out;
     fn merge_value(&self, out: Self::Out, value: V) -> Self::Out;
     fn merge_combiners(&self, a: Self::Out, b: Self::Out) -> Self::Out;
@@ -113,11 +116,13 @@ pub trait Combiner<V>: Send + Sync {
 /// Implements [`Combiner`] with `$this` for `self`.
 macro_rules! combiner {
     (
-        [$($generics:tt)*] $type:ty => $out:ty, $this:pat,
+        [$($generics:tt)*] $type:ty => $out:ty, divisible: $divisible:literal, $this:pat,
         |$first:ident| $create:expr, |$so_far:pat_param, $value:ident| $add:expr, |$a:pat_param, $b:ident| $merge:expr
     ) => {
         impl<V, $($generics)*> Combiner<V> for $type where Self: Send + Sync {
             type Out = $out;
+
+            const IS_DIVISIBLE: bool = $divisible;
 
             #[inline(always)]
             #[allow(unused_variables, reason = "each function uses some of the fields")]
@@ -150,20 +155,20 @@ pub struct FoldFrom<V, F>(pub(super) V, pub(super) F);
 pub struct Greatest<F>(pub(super) usize, pub(super) ByKey<F>);
 
 combiner!(
-    [U, C: Fn(V) -> U, A: Fn(U, V) -> U, M: Fn(U, U) -> U] Functions<C, A, M> => U, Self(create, add, merge),
+    [U, C: Fn(V) -> U, A: Fn(U, V) -> U, M: Fn(U, U) -> U] Functions<C, A, M> => U, divisible: false, Self(create, add, merge),
     |value| create(value), |out, value| add(out, value), |a, b| merge(a, b)
 );
 combiner!(
-    [U: Clone, A: Fn(U, V) -> U, M: Fn(U, U) -> U] FromZero<U, A, M> => U, Self(zero, add, merge),
+    [U: Clone, A: Fn(U, V) -> U, M: Fn(U, U) -> U] FromZero<U, A, M> => U, divisible: false, Self(zero, add, merge),
     |value| add(zero.clone(), value), |out, value| add(out, value), |a, b| merge(a, b)
 );
 combiner!(
-    [Z: Clone + Into<V>, F: Fn(V, V) -> V] FoldFrom<Z, F> => V, Self(zero, fold),
+    [Z: Clone + Into<V>, F: Fn(V, V) -> V] FoldFrom<Z, F> => V, divisible: false, Self(zero, fold),
     |value| fold(zero.clone().into(), value), |out, value| fold(out, value), |a, b| fold(a, b)
 );
 combiner!(
-    [F: Fn(&V, Option<&V>) -> Rank + Send + Sync] Greatest<F> => Vec<V>, this,
-    |value| this.merge_value(Vec::new(), value),
+    [F: Fn(&V, Option<&V>) -> Rank + Send + Sync] Greatest<F> => Vec<V>, divisible: true, this,
+    |value| this.merge_value(Vec::with_capacity(this.0.min(4)), value),
     |mut greatest, value| {
         let keeps = |held: &V| this.1.compare(held, &value).is_ge();
         if greatest.len() < this.0 || greatest.last().is_some_and(|least| !keeps(least)) {
@@ -176,7 +181,7 @@ combiner!(
 );
 
 /// Creates exactly one combiner for each key in each input partition, as Spark does, even where a
-/// full table sends a partition's later values on uncombined.
+/// full table sends a partition's later values on uncombined. A divisible one needs no such care.
 pub struct ByPartition<C>(pub(super) C);
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -200,7 +205,7 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
     type Sent = Sent<V, C::Out>;
     type Merged = Merged<C::Out>;
 
-    const RESTARTS: bool = false;
+    const RESTARTS: bool = C::IS_DIVISIBLE;
 
     #[inline(always)]
     fn start(&self, value: V) -> C::Out {
@@ -239,7 +244,7 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
     #[inline(always)]
     fn merge(&self, merged: Self::Merged, sent: Self::Sent) -> Self::Merged {
         match sent {
-            Sent::Value(partition, value) if partition == merged.partition => {
+            Sent::Value(partition, value) if C::IS_DIVISIBLE || partition == merged.partition => {
                 Merged { latest: self.add(merged.latest, value), ..merged }
             }
             next => Merged { earlier: Some(self.finish(merged)), ..self.receive(next) },

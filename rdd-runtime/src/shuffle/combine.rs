@@ -4,7 +4,7 @@
 //! large one fed in prefetched batches, and no table, where combining does not pay. Every switch
 //! follows from the items alone, so float results have the same bits under any memory limit.
 
-use std::mem::{needs_drop, take};
+use std::mem::{needs_drop, swap, take};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -28,7 +28,8 @@ use crate::record::heap_of;
 use crate::record::key::{Inline, Key, Stored};
 use crate::record::shape::{Own, Same, Shaped};
 
-/// Past this, lookups miss the processor's own caches, so that batches pay.
+/// Past this, lookups miss the processor's own caches, so that batches pay. A flat table,
+/// which reads one cache line for a key and not two, takes twice as many.
 const SMALL_KEYS: usize = 1 << 13;
 const MOST_KEYS: usize = 1 << 20;
 /// A table of this many keys is judged by how often the keys after its first half were known.
@@ -46,6 +47,8 @@ enum Tier {
 
 pub struct Combining<'a, K, I, V, G: Aggregator<V>> {
     tier: Tier,
+    /// A flat table of the small tier, apart from the large one so that the loop asks for no tier.
+    small_flat: Flat<Key<K, I>, G::Partial>,
     /// Only one of these two is used, according to the types.
     flat: Flat<Key<K, I>, G::Partial>,
     table: Table<Key<K, I>, G::Partial>,
@@ -74,7 +77,7 @@ where
     const IS_FLAT: bool = flat::suits::<Key<K, I>, G::Partial>() && !needs_drop::<V>();
 
     fn len(&self) -> usize {
-        self.flat.len() + self.table.len()
+        self.small_flat.len() + self.flat.len() + self.table.len()
     }
 
     #[inline(always)]
@@ -108,14 +111,16 @@ where
 
     #[inline(always)]
     fn add_owned(&mut self, key: Key<K, I>, value: V) {
+        if Self::IS_FLAT
+            && let Some(partial) = self.small_flat.at_home(&key)
+        {
+            return *partial = self.aggregator.add(partial.clone(), value);
+        }
         if self.tier != Tier::Small {
             return self.enqueue(key, value);
         }
         if Self::IS_FLAT {
-            return match self.flat.at_home(&key) {
-                Some(partial) => *partial = self.aggregator.add(partial.clone(), value),
-                None => self.add_new(key, value),
-            };
+            return self.add_new(key, value);
         }
         match self.table.find(hash(&key), |held| *held == key) {
             Some(number) => self.add_known(number, value),
@@ -137,7 +142,7 @@ where
         }
         let aggregator = &*self.aggregator;
         if Self::IS_FLAT {
-            self.flat.upsert(
+            self.small_flat.upsert(
                 key,
                 value,
                 |value| aggregator.start(value),
@@ -149,8 +154,9 @@ where
                 self.check_size();
             }
         }
-        if self.tier == Tier::Small && self.len() > SMALL_KEYS {
+        if self.tier == Tier::Small && self.len() > SMALL_KEYS << u32::from(Self::IS_FLAT) {
             self.tier = Tier::Large;
+            swap(&mut self.small_flat, &mut self.flat);
         }
     }
 
@@ -241,7 +247,9 @@ where
         let (mut entries, partition) = (take(&mut self.table).into_entries(), self.partition);
         (self.heap, self.weighed) = (0, 0);
         if Self::IS_FLAT {
-            self.flat.drain(|batch| G::send_all(partition, batch, &mut self.out));
+            for flat in [&mut self.small_flat, &mut self.flat] {
+                flat.drain(|batch| G::send_all(partition, batch, &mut self.out));
+            }
             self.reservation.resize(0);
         }
         // From the end, so that the table's memory goes back as the shuffle's grows.
@@ -277,7 +285,8 @@ where
     let combining = dealing.wrapped(
         move |out, position| Combining {
             tier: Tier::Small,
-            flat: Flat::new(expected_items),
+            small_flat: Flat::new(expected_items),
+            flat: Flat::new(0),
             table: Table::default(),
             aggregator: Arc::clone(&shared),
             queue: Vec::new(),

@@ -11,6 +11,7 @@ use crate::exec::feed::Feed;
 use crate::exec::job::Job;
 use crate::exec::lanes::Lanes;
 use crate::exec::layout::Layout;
+use crate::exec::processor::widest;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
 use crate::kernel::sketch::Sketch;
@@ -131,12 +132,21 @@ impl Moments {
     /// Two passes over a block are as accurate as a division for each item, and much faster.
     fn of(block: &[f64]) -> Option<Self> {
         let first = *block.first()?;
-        let sum = in_lanes(block, 0.0, |x| x, |a, b| a + b);
-        let mean = sum / block.len() as f64;
-        let squared_deviations = in_lanes(block, 0.0, |x| (x - mean) * (x - mean), |a, b| a + b);
-        let has_nan = sum.is_nan() && block.iter().any(|x| x.is_nan());
-        let max = if has_nan { f64::NAN } else { in_lanes(block, first, |x| x, f64::max) };
-        let min = in_lanes(block, first, |x| x, f64::min);
+        let (sum, squared_deviations, mut min, mut max) = widest(
+            #[inline(always)]
+            || {
+                let sum = in_lanes(block, 0.0, |x| x, |a, b| a + b);
+                let mean = sum / block.len() as f64;
+                let squares = in_lanes(block, 0.0, |x| (x - mean) * (x - mean), |a, b| a + b);
+                // Unlike `f64::min`, a plain comparison is one instruction.
+                let min = in_lanes(block, first, |x| x, |a, b| if b < a { b } else { a });
+                let max = in_lanes(block, first, |x| x, |a, b| if b > a { b } else { a });
+                (sum, squares, min, max)
+            },
+        );
+        if sum.is_nan() && block.iter().any(|x| x.is_nan()) {
+            (min, max) = (block.iter().copied().fold(first, f64::min), f64::NAN);
+        }
         Some(Self { count: block.len() as u64, sum, squared_deviations, min, max })
     }
 
@@ -306,6 +316,7 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
         product => min + product / buckets as f64,
     };
     let edges: Vec<f64> = (0..buckets).map(edge).chain([max]).collect();
+    let per_unit = buckets as f64 / span;
     let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
     let counts = job.step("filling a histogram").map_in_parallel(shares, |pieces| {
         let mut counts = vec![0u64; buckets];
@@ -313,7 +324,7 @@ fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histog
             piece.read(|block| {
                 for &x in block {
                     // Rounding can put the guess off, and the edges that we return decide.
-                    let guess = (((x - min) / span * buckets as f64) as usize).min(buckets - 1);
+                    let guess = (((x - min) * per_unit) as i32 as usize).min(buckets - 1);
                     let is_right = (edges[guess]..edges[guess + 1]).contains(&x);
                     let search = || edges[1..buckets].partition_point(|edge| *edge <= x);
                     counts[if is_right { guess } else { search() }] += 1;

@@ -14,13 +14,12 @@ pub(super) struct Slicing {
 }
 
 impl Slicing {
-    /// Few, since each partition builds its own tables, but enough that one can be held whole.
+    /// One for each thread, since each partition builds its own tables, but enough that one can be held whole.
     fn default_count(job: &Job, len: u64, item_bytes: usize) -> usize {
         const PARTITION_BYTES: u64 = 256 << 20;
         let threads = job.parallelism();
-        let to_balance = if threads == 1 { 1 } else { 2 * threads };
         let to_fit = (len.saturating_mul(item_bytes as u64) / PARTITION_BYTES).min(4096) as usize;
-        to_fit.max(to_balance).next_multiple_of(threads).min(len.max(1) as usize)
+        to_fit.max(1).next_multiple_of(threads).min(len.max(1) as usize)
     }
 
     pub(super) fn new(
@@ -33,7 +32,7 @@ impl Slicing {
         let partitions = checked_count("`partitions`", count)?;
         // Even a few items may each be slow, so they too get spare splits to balance.
         let per_partition = len / partitions as u64;
-        let each = (per_partition / 8192).clamp(2, 8).min(per_partition.max(1)) as usize;
+        let each = (per_partition / 8192).clamp(4, 16).min(per_partition.max(1)) as usize;
         let splits = (0..partitions * each).map(|split| Split::of(split / each)).collect();
         Ok(Self { len, partitions, splits })
     }

@@ -4,6 +4,8 @@
 
 use wide::u8x16;
 
+use crate::exec::processor::widest;
+
 /// A bit for each of 64 bytes that is among `wanted`.
 #[inline(always)]
 pub(super) fn bits<const N: usize>(window: &[u8; 64], wanted: [u8; N]) -> u64 {
@@ -46,12 +48,18 @@ impl Marks {
 
     /// Where each line's ending starts: at an LF, a CRLF or a lone CR.
     pub(super) fn line_ends(&mut self, bytes: &[u8]) -> &[u32] {
-        if memchr::memchr(b'\r', bytes).is_none() {
-            return self.of::<6>(windows(bytes).map(|window| bits(&window, [b'\n'])));
-        }
+        let has_returns = memchr::memchr(b'\r', bytes).is_some();
         let mut endings = Endings::default();
-        self.of::<6>(
-            windows(bytes).map(|window| endings.of(bits(&window, [b'\r']), bits(&window, [b'\n']))),
+        let masks = windows(bytes).map(
+            #[inline(always)]
+            |window| match has_returns {
+                true => endings.of(bits(&window, [b'\r']), bits(&window, [b'\n'])),
+                false => bits(&window, [b'\n']),
+            },
+        );
+        widest(
+            #[inline(always)]
+            || self.of::<6>(masks),
         )
     }
 }

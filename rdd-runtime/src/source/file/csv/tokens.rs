@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
+use crate::exec::processor::widest;
 use crate::source::file::marks::{Endings, Marks, bits, count_lines, windows};
 
 #[derive(Clone, Copy)]
@@ -59,15 +60,25 @@ impl Tokenizer {
     /// `block` starts at a record and ends at a line ending. An empty line, and the gap in a CRLF,
     /// are records with one empty field.
     pub(super) fn cut<'b>(&'b mut self, block: &'b [u8], syntax: Syntax) -> Table<'b> {
-        let Some(lines) = self.mask(block, syntax) else { return self.parse(block, syntax) };
-        let [fields, records] = &mut self.marks;
-        let field_ends = fields.of::<12>(self.masks.iter().map(|masks| masks[0]));
-        let record_ends = records.of::<2>(self.masks.iter().map(|masks| masks[1]));
+        let masked = widest(
+            #[inline(always)]
+            || self.mask(block, syntax),
+        );
+        let Some(lines) = masked else { return self.parse(block, syntax) };
+        let Self { masks, marks: [fields, records], .. } = self;
+        let (field_ends, record_ends) = widest(
+            #[inline(always)]
+            || {
+                let field_ends = fields.of::<12>(masks.iter().map(|masks| masks[0]));
+                (field_ends, records.of::<2>(masks.iter().map(|masks| masks[1])))
+            },
+        );
         let lines = lines - count_lines(&block[after(record_ends)..]);
         Table { text: block, field_ends, record_ends, source_ends: record_ends, lines }
     }
 
     /// Finds the ends of fields and records, and counts lines. `None` if the block needs the parser.
+    #[inline(always)]
     fn mask(&mut self, block: &[u8], syntax: Syntax) -> Option<u64> {
         if syntax.is_spaced {
             return None;
@@ -76,7 +87,7 @@ impl Tokenizer {
         let (mut inside, mut was_end, mut was_closing, mut irregular) = (0, 1, 0, 0);
         let has_returns = memchr::memchr(b'\r', block).is_some();
         self.masks.clear();
-        self.masks.extend(windows(block).map(|window| {
+        for window in windows(block) {
             let returns = if has_returns { bits(&window, [b'\r']) } else { 0 };
             let (feeds, quotes) = (bits(&window, [b'\n']), bits(&window, [b'"']));
             lines += u64::from(endings.of(returns, feeds).count_ones());
@@ -90,8 +101,8 @@ impl Tokenizer {
                 opening & !(fields << 1 | was_end) | (closing << 1 | was_closing) & !fields;
             (inside, was_end, was_closing) =
                 ((quoted as i64 >> 63) as u64, fields >> 63, closing >> 63);
-            [fields, records]
-        }));
+            self.masks.push([fields, records]);
+        }
         (irregular == 0).then_some(lines)
     }
 
