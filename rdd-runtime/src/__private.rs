@@ -26,15 +26,18 @@ pub use crate::shuffle::join::{
     subtract_by_key,
 };
 pub use crate::shuffle::pipe::pipe;
-pub use crate::shuffle::whole::{cartesian, partitions, zip, zip_partitions, zip_with_unique_id};
+pub use crate::shuffle::stored::cartesian;
+pub use crate::shuffle::whole::{partitions, zip, zip_partitions, zip_with_unique_id};
 pub use crate::sink::choose::{Choosing, Drawing};
+pub use crate::sink::estimate::Sketching;
 pub use crate::sink::file::csv::CsvPart;
 pub use crate::sink::file::destination::SaveOptions;
 pub use crate::sink::file::lines::{JsonPart, TextPart};
 #[cfg(feature = "parquet")]
 pub use crate::sink::file::parquet::ParquetPart;
 pub use crate::sink::fold::{Aggregating, Counting, Reducing, Unsorted};
-pub use crate::sink::numbers::{Averaging, Measuring, Sketching, Summing};
+pub use crate::sink::stats::{Averaging, Measuring};
+pub use crate::sink::sum::Summing;
 pub use crate::sink::take::Taking;
 pub use crate::source::collection::parallelize;
 pub use crate::source::file::csv::csv;

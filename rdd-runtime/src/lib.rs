@@ -20,6 +20,7 @@
 //! | `parquet` | [reading and saving Parquet](manual::files) |
 //! | `cluster` | [running on several hosts](manual::clusters), and the `rdd-local` launcher |
 
+mod builder;
 // What is `pub` in these modules, and not exported below, is only there for the expansion to name.
 mod error;
 #[allow(missing_docs)]
@@ -46,13 +47,14 @@ pub mod text;
 #[doc(hidden)]
 pub mod __private;
 
+pub use builder::ContextBuilder;
 pub use error::{Error, ErrorKind};
-pub use exec::context::{ContextBuilder, RddContext};
+pub use exec::context::RddContext;
 pub use exec::metrics::{JobMetrics, PartitionSizes, StageMetrics};
 pub use exec::plan::Plan;
 pub use partitioner::{HashPartitioner, Partitioner, RangePartitioner};
 pub use record::bounds::Data;
-pub use sink::numbers::Stats;
+pub use sink::stats::Stats;
 pub use source::rdd::Rdd;
 
 /// Runs a chain of operators, or a block of them, and gives `Result<_, Error>`.

@@ -202,3 +202,24 @@ fn foreach_visits_every_item_and_every_partition() {
     .unwrap();
     assert_eq!((items.take(), partitions.take()), (6, 5));
 }
+
+#[test]
+fn a_macro_s_own_names_are_not_its_caller_s() {
+    let sc = crate::context();
+    macro_rules! after_a_cache {
+        ($other:expr) => {{
+            let data = pipeline!(sc.parallelize([1]).cache()).unwrap();
+            pipeline!(data.union($other).collect())
+        }};
+    }
+    macro_rules! after_a_chain {
+        ($other:ident) => {
+            pipeline!({
+                let data = sc.parallelize(&[1]);
+                data.union($other).collect()
+            })
+        };
+    }
+    let data = pipeline!(sc.parallelize([2]).cache()).unwrap();
+    assert_eq!([after_a_cache!(data).unwrap(), after_a_chain!(data).unwrap()], [[1, 2]; 2]);
+}

@@ -150,3 +150,13 @@ fn an_item_is_copied_only_where_it_must_be() {
     .unwrap();
     assert_eq!((all.len(), ones, COPIES.take()), (1_000, 100, 0));
 }
+
+#[test]
+fn a_borrowed_key_that_hashes_unlike_its_owned_form_is_still_one_key() {
+    let (sc, rows) = (crate::context(), vec![vec![1u32, 2]; 3]);
+    let sums = pipeline!({
+        let pairs = sc.parallelize(&rows, partitions = 1).map(|row| (Vec::from_iter(row), 1));
+        pairs.fold_by_key(100, |a, b| a + b).collect()
+    });
+    assert_eq!(sums.unwrap(), [(vec![1, 2], 103)]);
+}

@@ -129,3 +129,19 @@ fn a_failure_stops_a_flat_map_that_never_ends() {
     );
     assert!(outcome.unwrap_err().to_string().contains("gave up"));
 }
+
+#[test]
+fn a_running_task_stops_once_earlier_ones_have_taken_enough() {
+    const SPLIT: u32 = 1 << 16;
+    let (sc, needless) = (crate::context(), crate::Counter::default());
+    let is_wanted = |&n: &u32| {
+        if n > 2 * SPLIT {
+            needless.add();
+            std::thread::sleep(std::time::Duration::from_micros(100));
+        }
+        n == 2 * SPLIT - 1
+    };
+    let first = pipeline!(sc.range(0..16 * SPLIT, partitions = 1).filter(is_wanted).first());
+    assert_eq!(first.unwrap(), Some(2 * SPLIT - 1));
+    assert!(needless.take() < SPLIT as usize - 1);
+}

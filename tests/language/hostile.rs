@@ -302,3 +302,18 @@ fn traits_that_lie_end_the_job_and_lose_no_item() {
         }
     }
 }
+
+#[test]
+fn a_panic_after_a_join_gives_no_row_twice() {
+    let (sc, pairs) = (crate::context(), Vec::from_iter((0..100u32).map(|n| (n, n))));
+    let (seen, check) = (crate::Counter::default(), |key| (key != 3).then_some(key).expect("3"));
+    let taken = |count| {
+        pipeline!({
+            let rows = sc.parallelize(&pairs, partitions = 1).join(sc.parallelize(&pairs));
+            rows.inspect(|_| seen.add()).map(|(key, _)| check(key)).take(count)
+        })
+    };
+    assert_eq!(taken(5).unwrap_err().kind(), rdd_runtime::ErrorKind::Panic);
+    assert_eq!(seen.take(), 4);
+    assert_eq!(taken(3).unwrap(), [0, 1, 2]);
+}

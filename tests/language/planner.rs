@@ -149,3 +149,14 @@ fn actions_that_share_a_scan_give_what_each_gives_alone() {
         assert_eq!(together.unwrap(), alone);
     }
 }
+
+#[test]
+fn a_repartition_after_a_join_deals_evenly() {
+    let (sc, rows) = (crate::context(), pairs(1000));
+    let sizes = pipeline!({
+        let left = sc.parallelize(&rows, partitions = 1000).map(|row| (0, row.1));
+        let joined = left.join(sc.parallelize([(0, ())]), partitions = 1);
+        joined.repartition(4).glom().map(|rows| rows.len()).collect()
+    });
+    assert_eq!(sizes.unwrap(), [250; 4]);
+}

@@ -63,3 +63,37 @@ fn asking_for_all_the_items_reserves_no_room_for_them() {
     });
     assert!(usage.peak_bytes < 64 << 10, "{usage:?}");
 }
+
+fn peak_mib(job: impl FnOnce(&RddContext)) -> isize {
+    let sc = RddContext::builder().threads(1).build().unwrap();
+    crate::counting::measure(|| job(&sc)).peak_bytes >> 20
+}
+
+#[test]
+fn actions_that_keep_a_few_items_do_not_keep_as_many_for_each_partition() {
+    let peak = peak_mib(|sc| {
+        let (least, sample, distinct) = pipeline!({
+            let numbers = sc.range(0..500_000u64, partitions = 500);
+            let least = numbers.sort_by(|n| n % 1000);
+            (least.take(1000), numbers.take_sample(1000), numbers.count_approx_distinct())
+        })
+        .unwrap();
+        assert!(least.into_iter().eq((0..2).flat_map(|n| (n..500_000).step_by(1000))));
+        assert_eq!(sample.len(), 1000);
+        assert!(distinct.abs_diff(500_000) < 25_000);
+    });
+    assert!(peak < 2, "{peak} MiB");
+}
+
+#[test]
+fn heavy_results_of_light_values_are_not_all_held_at_once() {
+    let peak = peak_mib(|sc| {
+        let count = pipeline!({
+            let pairs = sc.range(0..12_000u32, partitions = 1).map(|n| (n % 4000, 1u8));
+            let add = pairs.aggregate_by_key(" ".repeat(1 << 16), |s, _| s + "x", |a, b| a + &b);
+            add.filter(|(_, text)| text.ends_with(" xxx")).count()
+        });
+        assert_eq!(count.unwrap(), 4000);
+    });
+    assert!(peak < 160, "{peak} MiB");
+}

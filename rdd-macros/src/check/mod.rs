@@ -7,7 +7,7 @@ mod arguments;
 
 use std::collections::HashMap;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprField, ExprMethodCall, Member};
@@ -141,7 +141,12 @@ impl Checker<'_> {
                 None
             }
             // It may be a misspelt source, whose start is no `Rdd`.
-            Err(error) if !is_bound => return Err(error),
+            Err(error) if !is_bound => {
+                let leads_to_rdd = calls.iter().any(|call| call.method == "unwrap");
+                let fix = "; if this part only finds an `Rdd`, bind it before the pipeline";
+                let message = format!("{error}{}", if leads_to_rdd { fix } else { "" });
+                return Err(Error::new(error.span(), message));
+            }
             _ => match self.start(&start, place)? {
                 Some(start) => Some(start),
                 None => return Ok(None),
@@ -201,7 +206,7 @@ impl Checker<'_> {
     fn binding(&mut self, start: &Expr) -> Option<&mut Binding> {
         let Expr::Path(path) = start else { return None };
         let name = path.path.get_ident()?;
-        self.bindings.iter_mut().rfind(|binding| binding.name == *name)
+        self.bindings.iter_mut().rfind(|binding| identity(&binding.name) == identity(name))
     }
 
     fn start(&mut self, start: &Expr, place: Place) -> Result<Option<NodeId>, Error> {
@@ -219,7 +224,7 @@ impl Checker<'_> {
             ));
         }
         let (code, span) = (start.to_token_stream().to_string(), ours(start.span()));
-        if let Some(&known) = self.cached.get(&code) {
+        if let Some(&known) = self.cached.get(&identity(start)) {
             return Ok(Some(known));
         }
         let rdd = self.hoist(quote_spanned!(span=> __rt::IsRdd::as_rdd(&#start)), span);
@@ -235,7 +240,7 @@ impl Checker<'_> {
         self.graph.context.get_or_insert_with(
             || quote_spanned!(span=> __rt::context_of(__rt::IsRdd::as_rdd(&#start))),
         );
-        self.cached.insert(code, id);
+        self.cached.insert(identity(start), id);
         Ok(Some(id))
     }
 
@@ -299,6 +304,21 @@ fn operator_of(written: &Ident) -> Result<&'static Operator, Error> {
             .unwrap_or_else(|| "see the list in `rdd_runtime::manual::operators`".to_owned());
         Error::new(written.span(), format!("there is no operator `{name}`: {fix}"))
     })
+}
+
+/// Text that tells a `macro_rules!`'s own name from its caller's of the same spelling. On stable
+/// Rust, only the `#7` that starts a span's `Debug` shows which expansion a name comes from.
+fn identity(code: &impl ToTokens) -> String {
+    let of_token = |token| match token {
+        TokenTree::Group(group) => format!("({})", identity(&group.stream())),
+        TokenTree::Ident(name) => {
+            let span = format!("{:?}", name.span());
+            let expansion = span.split(' ').next().filter(|first| first.starts_with('#'));
+            format!("{name}{} ", expansion.unwrap_or_default())
+        }
+        other => other.to_string(),
+    };
+    code.to_token_stream().into_iter().map(of_token).collect()
 }
 
 /// Whether evaluating it twice is the same as once.

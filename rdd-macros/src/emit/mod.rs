@@ -19,7 +19,6 @@ use crate::graph::{Node, NodeId};
 use crate::operators::{Kind, Trait, Writing};
 use crate::plan::{Loop, Plan, Visit};
 pub(crate) use description::description;
-pub(crate) use template::defaults_of;
 
 struct Emitter<'p> {
     plan: &'p Plan,
@@ -123,12 +122,7 @@ impl<'p> Emitter<'p> {
         let writers = nested(
             &ends.iter().map(|end| self.writer(end).into_token_stream()).collect::<Vec<_>>(),
         );
-        // An inner loop could give a batch any number of items.
-        let is_flat = each
-            .root
-            .all()
-            .iter()
-            .all(|visit| !self.node(visit.node).operator.code.contains("for "));
+        let is_flat = !has(Trait::Repeats) && !self.node(root).operator.has(Trait::Repeats);
         let is_vectorized =
             is_flat && ends.iter().all(|end| self.node(end.node).operator.has(Trait::Arithmetic));
         let (inline, run) = match is_vectorized {

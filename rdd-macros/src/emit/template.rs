@@ -62,7 +62,7 @@ pub(super) fn unreachable(code: TokenStream, span: Span) -> TokenStream {
 }
 
 /// The values of the options that the node was not given.
-pub(crate) fn defaults_of(node: &Node) -> Vec<(&'static str, Argument)> {
+fn defaults_of(node: &Node) -> Vec<(&'static str, Argument)> {
     let missing = node.operator.defaults.iter().filter(|(name, _)| node.argument(name).is_none());
     missing
         .map(|(name, value)| (*name, Argument::Tokens(plain(value, node.written.span))))

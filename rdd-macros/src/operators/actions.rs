@@ -10,6 +10,9 @@ const N: Parameter = Value("n");
 const ON_PARTITION: &[Parameter] = &[InLoop(&["partition"])];
 const OWN_ORDER: &[(&str, &str)] = &[("key", "|item| item")];
 
+/// For an action that stands for a sort too. Only `sort_by_key` has no `key` of its own.
+const SORT_DEFAULTS: &[(&str, &str)] = &[("ascending", "true"), ("key", "|pair| &pair.0")];
+
 const COUNTING: &str = "rt::Counting";
 const CHOOSING: &str = "rt::Choosing<_, _>";
 const TAKING: &str = "rt::Taking<_>";
@@ -52,7 +55,7 @@ pub(super) const ACTIONS: &[Operator] = &[
     Operator::new("lookup", Kind::Alias(&["_with_key", "collect"])).takes(&[Value("key")]),
     action("count", COUNTING, "#out.push(1);", PLAIN).is(&[Borrows, Arithmetic]),
     action("_add_counts", COUNTING, "#out.push(item);", "#slot.count(job, &#input)"),
-    action("_count_unsorted", "rt::Unsorted<_>", ITEM, "#slot.count(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
+    action("_count_unsorted", "rt::Unsorted<_>", ITEM, "#slot.count(job, &#input, #rank, #ascending)").defaults(SORT_DEFAULTS).setup(CHECK_SORT),
     action("count_by_key", COMBINING, "#out.push(rt::shaped((rt::pair(item).0, 1u64), #walk).keyed());", PLAIN),
     action("count_by_value", COMBINING, "#out.push(rt::shaped((item, 1u64), #walk).keyed());", "#slot.count_by_key(job, &#input)"),
     action("count_approx_distinct", "rt::Sketching", "#out.push(&item);", PLAIN).is(&[Borrows]),
@@ -72,8 +75,8 @@ pub(super) const ACTIONS: &[Operator] = &[
     choosing("max", IF_GREATER, MAX),
     choosing("min_by_key", RECORD, MIN).takes(&[KEY]),
     choosing("max_by_key", RECORD, MAX).takes(&[KEY]),
-    choosing("_take_sorted", RECORD, "#slot.best(job, &#input, #n, #rank, #ascending)").setup(CHECK_SORT),
-    choosing("_first_sorted", RECORD, "#slot.best_one(job, &#input, #rank, #ascending)").setup(CHECK_SORT),
+    choosing("_take_sorted", RECORD, "#slot.best(job, &#input, #n, #rank, #ascending)").defaults(SORT_DEFAULTS).setup(CHECK_SORT),
+    choosing("_first_sorted", RECORD, "#slot.best_one(job, &#input, #rank, #ascending)").defaults(SORT_DEFAULTS).setup(CHECK_SORT),
     action("reduce", "rt::Reducing<_, _>", RECORD, "#slot.reduce(job, &#input, #merge)").takes(&[MERGE]).is(&[Arithmetic]),
     action("fold", "rt::Reducing<_, _>", RECORD, "#slot.fold(job, &#input, #zero, #merge)")
         .takes(&[Value("zero"), MERGE])

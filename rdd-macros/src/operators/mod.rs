@@ -107,8 +107,10 @@ pub(crate) enum TypeArgument {
 pub(crate) enum Trait {
     /// A narrow operator that keeps the partitioner.
     KeepsKeys,
-    /// May give several items for one.
+    /// Tends to give more items than it takes.
     Expands,
+    /// Its code may run `#rest` more than once. Without it, a vectorised sum takes one item a turn.
+    Repeats,
     /// Only looks at the item, so another consumer needs no copy made.
     Borrows,
     /// Its result depends on which items are in which partition.
@@ -240,6 +242,7 @@ impl Parameter {
 pub(crate) fn type_of(name: &str) -> Option<&'static str> {
     match name {
         "n" | "partitions" | "buckets" => Some("usize"),
+        "delimiter" | "decimal" => Some("u8"),
         "seed" => Some("u64"),
         "fraction" => Some("f64"),
         "ascending" | "with_replacement" => Some("bool"),

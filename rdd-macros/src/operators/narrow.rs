@@ -1,7 +1,7 @@
 //! The sources in memory, and the operators that fuse into a loop.
 
 use super::Parameter::{InLoop, Other, Value};
-use super::Trait::{Borrows, Draws, Expands, KeepsKeys, Tries};
+use super::Trait::{Borrows, Draws, Expands, KeepsKeys, Repeats, Tries};
 use super::{Kind, Operator, Parameter};
 
 pub(super) const ON_ITEM: &[Parameter] = &[InLoop(&["item"])];
@@ -31,8 +31,8 @@ pub(super) const NARROW: &[Operator] = &[
     narrow("filter", "if rt::test(&item, #f) { #rest }").takes(ON_REFERENCE).is(&[KeepsKeys, Borrows]),
     narrow("filter_map", "if let rt::Some(item) = rt::maybe(item, #f) { #rest }").takes(ON_ITEM),
     narrow("inspect", "rt::visit(&item, #f); #rest").takes(ON_REFERENCE).is(&[KeepsKeys, Borrows]),
-    narrow("flat_map", "#bind for item in rt::each(#expanded) { #rest }").takes(ON_ITEM).is(&[Expands]),
-    narrow("flatten", "for item in rt::each(item) { #rest }").is(&[Expands]),
+    narrow("flat_map", "#bind for item in rt::each(#expanded) { #rest }").takes(ON_ITEM).is(&[Expands, Repeats]),
+    narrow("flatten", "for item in rt::each(item) { #rest }").is(&[Expands, Repeats]),
     narrow(
         "try_map",
         "match rt::attempt(#name, item, #f) {
@@ -50,7 +50,7 @@ pub(super) const NARROW: &[Operator] = &[
         }",
     )
     .takes(ON_ITEM)
-    .is(&[Tries, Expands]),
+    .is(&[Tries, Expands, Repeats]),
     narrow("cloned", "let item = rt::cloned(item); #rest").is(&[KeepsKeys]),
     narrow("copied", "let item = rt::copied(item); #rest").is(&[KeepsKeys]),
     narrow("owned", "let item = rt::shaped(item, #walk).own(); #rest").is(&[KeepsKeys]),
@@ -66,7 +66,7 @@ pub(super) const NARROW: &[Operator] = &[
         #bind for value in rt::each(#expanded) { let item = (rt::copy(&key), value); #rest }",
     )
     .takes(ON_VALUE)
-    .is(&[KeepsKeys, Expands]),
+    .is(&[KeepsKeys, Expands, Repeats]),
     narrow(
         "filter_by_range",
         "let item = rt::pair(item); if rt::shaped(&item.0, #walk).is_within(&#own.0, &#own.1) { #rest }",
@@ -79,7 +79,7 @@ pub(super) const NARROW: &[Operator] = &[
         .options(SAMPLING)
         .defaults(SAMPLING_DEFAULTS)
         .setup("let #own = rt::Sampler::new(#seed, #with_replacement); let #own = (#own, #own.checked(#fraction)?);")
-        .is(&[KeepsKeys, Draws]),
+        .is(&[KeepsKeys, Draws, Repeats]),
     narrow(
         "sample_by_key",
         "let item = rt::pair(item);
@@ -93,7 +93,7 @@ pub(super) const NARROW: &[Operator] = &[
         "let #own = rt::Sampler::new(#seed, #with_replacement);
         let #own = (#own, #own.checked_all(rt::shaped(rt::fractions(#fractions), #walk).own())?);",
     )
-    .is(&[KeepsKeys, Draws]),
+    .is(&[KeepsKeys, Draws, Repeats]),
     Operator::new("union", Kind::Union)
         .takes(&[Other])
         .setup("let #own = rt::witness();")

@@ -1,7 +1,7 @@
 //! The operators that end one loop and start another.
 
 use super::Parameter::{Function, InLoop, Other, Value};
-use super::Trait::{HandsOver, MayShare, Observes, Whole};
+use super::Trait::{HandsOver, MayShare, Observes, Repeats, Whole};
 use super::narrow::ON_REFERENCE;
 use super::{Kind, Operator, Parameter, Rule, Trait, Writing};
 
@@ -26,6 +26,7 @@ const KEYED: &[&str] = &["partitions", "partitioner"];
 const SORTING: &[&str] = &["partitions", "ascending"];
 const BY_PARTITION: &[Trait] = &[Observes, Whole];
 const HANDED_OVER: &[Trait] = &[Observes, Whole, HandsOver];
+const EXPANDED: &[Trait] = &[Observes, Whole, HandsOver, Repeats];
 
 const fn shuffle(
     name: &'static str,
@@ -78,15 +79,18 @@ pub(super) const PARTITIONS: &[Operator] = &[
     by_partition("glom", "let item = item.1; #rest"),
     by_partition("_iterators", "let item = rt::each(item.1); #rest"),
     by_partition("map_partitions", "let partition = rt::each(item.1); for item in rt::each(rt::apply(partition, #f)) { #rest }")
-        .takes(&[InLoop(&["partition"])]),
+        .takes(&[InLoop(&["partition"])])
+        .is(EXPANDED),
     by_partition(
         "map_partitions_with_index",
         "let (index, partition) = (item.0, rt::each(item.1)); for item in rt::each(rt::apply2(index, partition, #f)) { #rest }",
     )
-    .takes(&[InLoop(&["index", "partition"])]),
+    .takes(&[InLoop(&["index", "partition"])])
+    .is(EXPANDED),
     zipping("zip", &[ITEM, ITEM], "rt::zip(job, &#boundary, (#sides))").takes(&[Other]),
     zipping("zip_partitions", &[ITEM, ITEM], "rt::zip_partitions(job, &#boundary, (#sides))")
         .takes(&[Other, InLoop(&["left", "right"])])
+        .is(EXPANDED)
         .code("let (left, right) = (rt::each(item.0), rt::each(item.1)); for item in rt::each(rt::apply2(left, right, #f)) { #rest }"),
     zipping("zip_with_unique_id", &[ITEM], "rt::zip_with_unique_id(job, &#boundary, #sides)"),
     zipping(
@@ -107,7 +111,7 @@ pub(super) const SHUFFLES: &[Operator] = &[
         .takes(&[Value("partitioner")]),
     shuffle("repartition", Rule::LikeLeft, FEED, RECORD, "#slot.repartition(job, &#boundary)")
         .takes(&[Value("partitions")])
-        .is(&[Whole]),
+        .is(BY_PARTITION),
     shuffle(
         "sort_by",
         Rule::LikeLeft,

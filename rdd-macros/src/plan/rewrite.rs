@@ -42,10 +42,9 @@ fn absorb_sort(graph: &mut Graph, action: usize, sort: usize) {
     if sort.is("sort_by_key") {
         input = graph.add(sort.helper("_pairs", input));
     }
-    let defaults = crate::emit::defaults_of(&sort);
     let Node { inputs, arguments, written, .. } = &mut graph.nodes[action];
     *inputs = vec![input];
-    arguments.extend(sort.arguments.into_iter().chain(defaults));
+    arguments.extend(sort.arguments);
     // A mistake in the key or the items is the sort's.
     (written.code, written.span) =
         (format!("{}.{}", sort.written.code, written.code), sort.written.span);

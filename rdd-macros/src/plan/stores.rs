@@ -1,6 +1,6 @@
 //! Adds a store wherever an operator cannot take its items straight from their loop.
 //!
-//! With stores there, no source is ever scanned twice, so no closure runs twice for one item.
+//! With stores there, no source but a cache is scanned twice, so no closure runs twice for one item.
 
 use super::placement::Placement;
 use crate::graph::{Graph, NodeId};

@@ -34,6 +34,8 @@ pub struct Feed<'a, T> {
     consumer: Box<dyn Consumer<T> + 'a>,
     /// After the consumer fails, items are dropped until the loop's next [`Self::check`].
     failure: Option<Error>,
+    /// Stays set if the consumer panics, so that it is never given the same items again.
+    is_consuming: bool,
 }
 
 impl<'a, T> Feed<'a, T> {
@@ -43,7 +45,8 @@ impl<'a, T> Feed<'a, T> {
 
     pub(crate) fn new(scale: Scale<T>, consumer: impl Consumer<T> + 'a) -> Self {
         let items = Vec::with_capacity((1024 / size_of::<T>().max(1)).min(128));
-        Self { items, batch: 16, scale, consumer: Box::new(consumer), failure: None }
+        let consumer = Box::new(consumer);
+        Self { items, batch: 16, scale, consumer, failure: None, is_consuming: false }
     }
 
     /// Feeds a function that may borrow.
@@ -94,7 +97,12 @@ impl<'a, T> Feed<'a, T> {
         });
         self.batch = (2 * self.batch).min(by_size).min(Self::BATCH_HEAP / heap.max(1)).max(1);
         match &self.failure {
-            None => self.failure = self.consumer.consume(&mut self.items).err(),
+            None if self.is_consuming => {}
+            None => {
+                self.is_consuming = true;
+                self.failure = self.consumer.consume(&mut self.items).err();
+                self.is_consuming = false;
+            }
             // A whole batch has come with no check, so this may be a `flat_map` that never ends.
             Some(failure) if cfg!(panic = "unwind") => resume_unwind(Box::new(failure.clone())),
             Some(_) => {}
@@ -108,6 +116,7 @@ impl<'a, T> Feed<'a, T> {
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
+        self.check()?;
         self.flush();
         self.check()?;
         self.consumer.finish()

@@ -116,7 +116,13 @@ impl Layout {
     pub fn union(&self, right: &Self) -> Result<Self> {
         let scheme = self.scheme.clone().filter(|_| self.scheme == right.scheme);
         let offset = if scheme.is_some() { 0 } else { self.count };
-        let count = checked_count("the partitions of a `union`", offset + right.count)?;
+        let count = offset + right.count;
+        if count > MOST_PARTITIONS {
+            return Err(Error::argument(format_args!(
+                "a `union` would have {count} partitions, past the limit of {MOST_PARTITIONS}; in a \
+                 loop each round adds to the count, so give the shuffle after it `partitions = n`"
+            )));
+        }
         let (mut spots, mut right_spots) = (self.spots(), right.spots());
         let left_ranks = spots.iter().map(Vec::len).sum::<usize>();
         for spot in right_spots.iter_mut().flatten() {

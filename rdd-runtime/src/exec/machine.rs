@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-pub(super) fn default_threads() -> usize {
+pub(crate) fn default_threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Half of what the machine and this process's cgroup allow. The rest is for the program's own
 /// data, results and the allocator's slack.
-pub(super) fn default_memory_limit() -> usize {
+pub(crate) fn default_memory_limit() -> usize {
     let allowed = allowed_memory().unwrap_or(2 << 30);
     usize::try_from(allowed / 2).unwrap_or(usize::MAX / 4)
 }
@@ -29,7 +29,7 @@ fn allowed_memory() -> Option<u64> {
 }
 
 /// The first usual place that is on a disk, since a spill to memory frees nothing.
-pub(super) fn default_spill_dir() -> PathBuf {
+pub(crate) fn default_spill_dir() -> PathBuf {
     let usual = [std::env::temp_dir(), "/var/tmp".into()];
     usual.into_iter().find(|dir| is_on_disk(dir)).unwrap_or_else(|| ".".into())
 }

@@ -12,7 +12,7 @@ pub(crate) mod group;
 pub(crate) mod job;
 pub(crate) mod lanes;
 pub(crate) mod layout;
-mod machine;
+pub(crate) mod machine;
 pub(crate) mod meter;
 pub(crate) mod metrics;
 pub(crate) mod observer;

@@ -7,7 +7,7 @@
 /// build, which vectorises nothing, always takes the portable path.
 #[inline(always)]
 pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    #[cfg(all(target_arch = "x86_64", any(test, not(debug_assertions))))]
     {
         use std::arch::is_x86_feature_detected as has;
 
@@ -31,4 +31,14 @@ pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
         }
     }
     work()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn this_processor_gives_the_bits_of_the_portable_path() {
+        let numbers: Vec<f64> = (1..1000).map(|n| 1.0 / f64::from(n)).collect();
+        let sum = || numbers.iter().map(|x| x * x + 0.1).sum::<f64>().to_bits();
+        assert_eq!(super::widest(sum), sum());
+    }
 }

@@ -36,6 +36,15 @@ pub trait Batch: Iterator {
     {
         self
     }
+
+    /// Gives the items to `each` in runs that the compiler can unroll, if it can know their length.
+    #[inline(always)]
+    fn unrolled(self, mut each: impl FnMut(Self) -> Result<()>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        each(self)
+    }
 }
 
 /// Items of a slice. A loop that does much for each item holds too few loads in flight for the
@@ -44,6 +53,9 @@ pub struct Stream<'a, T> {
     items: std::slice::Iter<'a, T>,
     prefetches: bool,
 }
+
+/// How many bytes ahead a stream prefetches.
+const AHEAD: usize = 4096;
 
 impl<'a, T> Stream<'a, T> {
     #[inline(always)]
@@ -59,7 +71,7 @@ impl<'a, T> Iterator for Stream<'a, T> {
     fn next(&mut self) -> Option<&'a T> {
         let item = self.items.next()?;
         if self.prefetches {
-            prefetch(std::ptr::from_ref(item).wrapping_byte_add(4096));
+            prefetch(std::ptr::from_ref(item).wrapping_byte_add(AHEAD));
         }
         Some(item)
     }
@@ -69,6 +81,19 @@ impl<T> Batch for Stream<'_, T> {
     #[inline(always)]
     fn for_vectors(self) -> Self {
         Self { prefetches: false, ..self }
+    }
+
+    #[inline(always)]
+    fn unrolled(self, mut each: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        if size_of::<T>() > 8 {
+            return each(self);
+        }
+        let (runs, rest) = self.items.as_slice().as_chunks::<8>();
+        for run in runs {
+            prefetch(run.as_ptr().wrapping_byte_add(AHEAD));
+            each(Self::new(run).for_vectors())?;
+        }
+        each(Self::new(rest))
     }
 }
 

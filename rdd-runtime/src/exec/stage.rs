@@ -8,7 +8,7 @@ use super::processor::widest;
 use super::sink::{Ports, Slot};
 use super::source::{Batch, Lend, Source};
 use super::task::{Pace, Task, run_stage};
-use crate::error::{Result, catch};
+use crate::error::{Error, Result, catch};
 
 #[must_use]
 pub struct Stage<S, F, W> {
@@ -47,13 +47,24 @@ where
     {
         let Self { number, source, body, is_coarse, .. } = self;
         let vectorized = stage(number, source, move |batch, writers: &mut W, task| {
+            if W::BRANCHES {
+                return writers.lifted(
+                    #[inline(always)]
+                    |lifted| {
+                        batch.unrolled(
+                            #[inline(always)]
+                            |run| body(run, lifted, task),
+                        )
+                    },
+                );
+            }
             widest(
                 #[inline(always)]
                 || {
-                    let mut lifted = writers.lift();
-                    let outcome = body(batch.for_vectors(), &mut lifted, task);
-                    writers.settle(lifted);
-                    outcome
+                    writers.lifted(
+                        #[inline(always)]
+                        |lifted| body(batch.for_vectors(), lifted, task),
+                    )
                 },
             )
         });
@@ -73,6 +84,9 @@ where
                 task.each_split(|split| {
                     source.scan(split, task, |batch| {
                         job.check()?;
+                        if needs_prefix && ports.have_enough(task) {
+                            return Err(Error::stopped());
+                        }
                         body(batch, &mut writers, task)
                     })
                 })

@@ -63,7 +63,7 @@ pub trait OwnRef<T: ?Sized>: Shape {
     }
 }
 
-/// Compares a key that may borrow with an owned one. Their hashes already agree, by `Borrow`.
+/// Compares a key that may borrow with an owned one. Their hashes usually agree, but need not.
 pub trait Same<T: ?Sized>: Shape {
     fn same(key: &T, owned: &Self::Owned) -> bool;
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::feed::Feed;
+use crate::exec::feed::{Feed, Scale};
 use crate::record::order::{ByKey, Rank, Ranking};
 
 pub trait Aggregator<V>: Send + Sync {
@@ -15,6 +15,8 @@ pub trait Aggregator<V>: Send + Sync {
 
     /// Whether a key may start several partials in one input partition.
     const RESTARTS: bool;
+    /// Whether what is received may own more memory than what was sent.
+    const GROWS: bool = false;
 
     fn start(&self, value: V) -> Self::Partial;
     fn add(&self, partial: Self::Partial, value: V) -> Self::Partial;
@@ -30,6 +32,11 @@ pub trait Aggregator<V>: Send + Sync {
     fn receive(&self, sent: Self::Sent) -> Self::Merged;
     fn merge(&self, merged: Self::Merged, sent: Self::Sent) -> Self::Merged;
     fn finish(&self, merged: Self::Merged) -> Self::Partial;
+
+    /// The heap memory that may be new since it was sent.
+    fn gain(_merged: &Self::Merged, _scale: Scale<Self::Partial>) -> usize {
+        0
+    }
 }
 
 /// An associative function.
@@ -106,23 +113,25 @@ pub trait Combiner<V>: Send + Sync {
     type Out;
 
     /// Whether the result is the same however the values are divided among combiners.
-    const IS_DIVISIBLE: bool;
+    const IS_DIVISIBLE: bool = false;
 
     fn create(&self, value: V) -> Self::Out;
     fn merge_value(&self, out: Self::Out, value: V) -> Self::Out;
     fn merge_combiners(&self, a: Self::Out, b: Self::Out) -> Self::Out;
+
+    fn finish(&self, out: Self::Out) -> Self::Out {
+        out
+    }
 }
 
 /// Implements [`Combiner`] with `$this` for `self`.
 macro_rules! combiner {
     (
-        [$($generics:tt)*] $type:ty => $out:ty, divisible: $divisible:literal, $this:pat,
+        [$($generics:tt)*] $type:ty => $out:ty, $this:pat,
         |$first:ident| $create:expr, |$so_far:pat_param, $value:ident| $add:expr, |$a:pat_param, $b:ident| $merge:expr
     ) => {
         impl<V, $($generics)*> Combiner<V> for $type where Self: Send + Sync {
             type Out = $out;
-
-            const IS_DIVISIBLE: bool = $divisible;
 
             #[inline(always)]
             #[allow(unused_variables, reason = "each function uses some of the fields")]
@@ -151,34 +160,56 @@ macro_rules! combiner {
 pub struct Functions<C, A, M>(pub(super) C, pub(super) A, pub(super) M);
 pub struct FromZero<U, A, M>(pub(super) U, pub(super) A, pub(super) M);
 pub struct FoldFrom<V, F>(pub(super) V, pub(super) F);
-/// Keeps that many greatest values, greatest first.
-pub struct Greatest<F>(pub(super) usize, pub(super) ByKey<F>);
 
 combiner!(
-    [U, C: Fn(V) -> U, A: Fn(U, V) -> U, M: Fn(U, U) -> U] Functions<C, A, M> => U, divisible: false, Self(create, add, merge),
+    [U, C: Fn(V) -> U, A: Fn(U, V) -> U, M: Fn(U, U) -> U] Functions<C, A, M> => U, Self(create, add, merge),
     |value| create(value), |out, value| add(out, value), |a, b| merge(a, b)
 );
 combiner!(
-    [U: Clone, A: Fn(U, V) -> U, M: Fn(U, U) -> U] FromZero<U, A, M> => U, divisible: false, Self(zero, add, merge),
+    [U: Clone, A: Fn(U, V) -> U, M: Fn(U, U) -> U] FromZero<U, A, M> => U, Self(zero, add, merge),
     |value| add(zero.clone(), value), |out, value| add(out, value), |a, b| merge(a, b)
 );
 combiner!(
-    [Z: Clone + Into<V>, F: Fn(V, V) -> V] FoldFrom<Z, F> => V, divisible: false, Self(zero, fold),
+    [Z: Clone + Into<V>, F: Fn(V, V) -> V] FoldFrom<Z, F> => V, Self(zero, fold),
     |value| fold(zero.clone().into(), value), |out, value| fold(out, value), |a, b| fold(a, b)
 );
-combiner!(
-    [F: Fn(&V, Option<&V>) -> Rank + Send + Sync] Greatest<F> => Vec<V>, divisible: true, this,
-    |value| this.merge_value(Vec::with_capacity(this.0.min(4)), value),
-    |mut greatest, value| {
-        let keeps = |held: &V| this.1.compare(held, &value).is_ge();
-        if greatest.len() < this.0 || greatest.last().is_some_and(|least| !keeps(least)) {
-            greatest.truncate(this.0 - 1);
-            greatest.insert(greatest.partition_point(keeps), value);
+
+/// Keeps that many greatest values, in room for twice as many. Once there are enough, the vector
+/// starts with the greatest at its last sort, so most values only meet the least of those.
+pub struct Greatest<F>(pub(super) usize, pub(super) ByKey<F>);
+
+impl<V, F: Fn(&V, Option<&V>) -> Rank + Send + Sync> Combiner<V> for Greatest<F> {
+    type Out = Vec<V>;
+
+    const IS_DIVISIBLE: bool = true;
+
+    #[inline(always)]
+    fn create(&self, value: V) -> Vec<V> {
+        self.merge_value(Vec::new(), value)
+    }
+
+    #[inline(always)]
+    fn merge_value(&self, mut kept: Vec<V>, value: V) -> Vec<V> {
+        let Self(wanted, ranking) = self;
+        let is_outranked = |least| ranking.compare(least, &value).is_ge();
+        if wanted.checked_sub(1).is_none_or(|last| kept.get(last).is_some_and(is_outranked)) {
+            return kept;
         }
-        greatest
-    },
-    |a, b| b.into_iter().fold(a, |greatest, value| this.merge_value(greatest, value))
-);
+        kept.push(value);
+        if kept.len() == *wanted || kept.len() / 2 == *wanted { self.finish(kept) } else { kept }
+    }
+
+    fn merge_combiners(&self, a: Vec<V>, b: Vec<V>) -> Vec<V> {
+        b.into_iter().fold(a, |kept, value| self.merge_value(kept, value))
+    }
+
+    #[inline(never)]
+    fn finish(&self, mut kept: Vec<V>) -> Vec<V> {
+        kept.sort_by(|a, b| self.1.compare(b, a));
+        kept.truncate(self.0);
+        kept
+    }
+}
 
 /// Creates exactly one combiner for each key in each input partition, as Spark does, even where a
 /// full table sends a partition's later values on uncombined. A divisible one needs no such care.
@@ -206,6 +237,7 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
     type Merged = Merged<C::Out>;
 
     const RESTARTS: bool = C::IS_DIVISIBLE;
+    const GROWS: bool = std::mem::needs_drop::<C::Out>();
 
     #[inline(always)]
     fn start(&self, value: V) -> C::Out {
@@ -252,9 +284,13 @@ impl<V, C: Combiner<V>> Aggregator<V> for ByPartition<C> {
     }
 
     fn finish(&self, merged: Self::Merged) -> C::Out {
-        match merged.earlier {
+        self.0.finish(match merged.earlier {
             Some(earlier) => self.0.merge_combiners(earlier, merged.latest),
             None => merged.latest,
-        }
+        })
+    }
+
+    fn gain(merged: &Self::Merged, scale: Scale<C::Out>) -> usize {
+        scale(&merged.latest)
     }
 }

@@ -10,9 +10,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::aggregator::Aggregator;
+use super::bucket::Scratch;
 use super::dealt::To;
 use super::exchange::Dealing;
-use super::hashed::{Cell, Held, Scratch, each_batch};
+use super::hashed::{Cell, Held};
+use super::merge::Merger;
 use crate::error::Result;
 use crate::exec::feed::Feed;
 use crate::exec::flow::Flow;
@@ -25,7 +27,7 @@ use crate::memory::budget::{Reservation, WORKING_SET};
 use crate::record::bounds::{Data, Hashable};
 use crate::record::hash::hash;
 use crate::record::heap_of;
-use crate::record::key::{Inline, Key, Stored};
+use crate::record::key::{Inline, Key};
 use crate::record::shape::{Own, Same, Shaped};
 
 /// Past this, lookups miss the processor's own caches, so that batches pay. A flat table,
@@ -100,7 +102,8 @@ where
                     |held: &Key<K, I>| matches!(held, Key::Whole(held) if SA::same(&key, held));
                 match self.table.find(hash(&key), is_key) {
                     Some(number) => self.add_known(number, value),
-                    None => self.add_new(Key::Whole(SA::own(key)), value),
+                    // It may still be known: a `Vec<&u32>` does not hash as a `Vec<u32>` does.
+                    None => self.add_owned(Key::Whole(SA::own(key)), value),
                 }
             }
         }
@@ -308,29 +311,13 @@ where
     );
     combining.then(move |dealt| {
         let buckets = dealt.grid.occupied(dealt.deliver(To::Owner)?, Vec::is_empty);
-        let scratch = Scratch::<(Table<_, _>, Vec<_>, Lookup)>::default();
+        let scratch = Scratch::<Merger<_, _, _>>::default();
         Ok(Flow::of_parts(buckets, move |bucket, _, out| {
             Cell::from(bucket).refine(job, Held::Right, &mut |cell| {
-                scratch.with(|(table, batch, lookup)| {
-                    merge_bucket(job, &*aggregator, cell.right, table, batch, lookup)?;
-                    emit(&aggregator, table.drain(), out)
+                scratch.with(|merger| {
+                    merger.merge(job, &*aggregator, cell.right, |all| emit(&aggregator, all, out))
                 })
             })
         }))
-    })
-}
-
-fn merge_bucket<Q: Stored, V, G: Aggregator<V, Sent: Data, Merged: Clone>>(
-    job: &Job,
-    aggregator: &G,
-    bucket: super::dealt::Bucket<(Q, G::Sent)>,
-    table: &mut Table<Q, G::Merged>,
-    batch: &mut Vec<(Q, G::Sent)>,
-    lookup: &mut Lookup,
-) -> Result<()> {
-    each_batch(job, bucket, batch, |batch| {
-        let merge = |merged, sent| aggregator.merge(merged, sent);
-        table.upsert_all(batch, lookup, |sent| aggregator.receive(sent), merge);
-        Ok(())
     })
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::bucket::Scratch;
 use super::dealt::{Dealt, Grid, Run};
 use crate::error::{Error, Result};
 use crate::exec::feed::{Consumer, Feed};
@@ -70,9 +71,9 @@ impl<'a, T: Data + 'a> Exchange<'a, T> {
     pub(crate) fn sink(self, input: &Layout) -> Dealing<'a, T> {
         let spiller = Arc::new(Spiller::new(self.job.budget()));
         let shared =
-            Shared { exchange: self, spiller, idle: Mutex::default(), runs: Mutex::default() };
+            Shared { exchange: self, spiller, idle: Scratch::default(), runs: Mutex::default() };
         Sink::new(input, shared, |shared| {
-            shared.idle.lock().clear();
+            shared.idle.clear();
             let Exchange { job, grid, .. } = shared.exchange;
             Ok(Dealt::new(job, grid, std::mem::take(&mut shared.runs.lock())))
         })
@@ -103,8 +104,7 @@ pub(crate) fn deal_checked<T: Data>(
 struct Shared<'a, T> {
     exchange: Exchange<'a, T>,
     spiller: Arc<Spiller>,
-    /// Scatters between tasks, so that there are only as many as run at once.
-    idle: Mutex<Vec<Scatter<T>>>,
+    idle: Scratch<Scatter<T>>,
     runs: Mutex<Vec<Run<T>>>,
 }
 
@@ -116,7 +116,7 @@ impl<'a, T: Data + 'a> Intake<Feed<'a, T>> for Shared<'a, T> {
     fn open(self: Arc<Self>, position: Position) -> Result<Feed<'a, T>> {
         let Exchange { job, grid, stays, .. } = self.exchange;
         let buckets = if stays { grid.per_partition } else { grid.buckets() };
-        let scatter = self.idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), buckets));
+        let scatter = self.idle.take().unwrap_or_else(|| Scatter::new(job.budget(), buckets));
         let cursor = Cursor { partition: position.partition, dealt: 0 };
         Ok(Feed::new(heap_of, Dealer { shared: self, scatter, position, cursor }))
     }
@@ -158,7 +158,7 @@ impl<T: Data> Consumer<T> for Dealer<'_, T> {
         }
         let moved = pieces.iter().filter(|_| !stays || moves_later);
         job.meter().count_output(cursor.dealt, moved.map(|(_, piece)| piece.weight).sum());
-        shared.idle.lock().push(scatter);
+        shared.idle.give(scatter);
         shared.runs.lock().push(Run { position, pieces });
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! `group_by_key` and `cogroup`: each group becomes a vector of exactly its size.
 
+use super::bucket::{Scratch, each_batch};
 use super::dealt::{Bucket, To};
-use super::hashed::{Cell, Held, Scratch, by_key, each_batch, grid_for};
+use super::hashed::{Cell, Held, by_key, grid_for};
 use super::join::Side;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::boundary::Boundary;

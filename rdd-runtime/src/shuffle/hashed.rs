@@ -1,7 +1,6 @@
 //! Brings equal keys together in buckets that a table can hold.
 
-use parking_lot::Mutex;
-
+use super::bucket::{HEAVIEST_BUCKET, redeal};
 use super::dealt::{Bucket, Grid};
 use super::exchange::{Dealing, Exchange, deal_checked};
 use crate::error::{Error, Result};
@@ -9,16 +8,10 @@ use crate::exec::boundary::Boundary;
 use crate::exec::flow::Part;
 use crate::exec::job::Job;
 use crate::exec::scheme::Scheme;
-use crate::memory::budget::WORKING_SET;
 use crate::memory::piece::total_weight;
-use crate::memory::scatter::Scatter;
-use crate::memory::spill::Spiller;
 use crate::record::bounds::Data;
 use crate::record::hash::{hash, remix, spread};
 use crate::record::key::Stored;
-
-/// The most that a bucket may weigh before it is split again. Its table needs the other half.
-pub(super) const HEAVIEST_BUCKET: usize = WORKING_SET / 2;
 
 /// The grid for a boundary whose widest records have this size.
 pub(super) fn grid_for<K>(boundary: &Boundary<K>, record_bytes: usize) -> Grid {
@@ -179,50 +172,4 @@ fn split<Q: Stored, X: Data>(
     round: u32,
 ) -> Result<Vec<Bucket<(Q, X)>>> {
     redeal(job, bucket, parts, |(key, _)| spread(remix(hash(key), round), parts))
-}
-
-/// Splits one bucket, within the task that holds it.
-pub(super) fn redeal<T: Data>(
-    job: &Job,
-    bucket: Bucket<T>,
-    parts: usize,
-    part_of: impl Fn(&T) -> usize,
-) -> Result<Vec<Bucket<T>>> {
-    let (mut scatter, spiller) = (Scatter::new(job.budget(), parts), Spiller::new(job.budget()));
-    for piece in bucket {
-        job.check()?;
-        scatter.extend(piece.load()?.into_iter().map(|item| (part_of(&item), item)));
-        scatter.relieve(&spiller)?;
-    }
-    let mut buckets: Vec<Bucket<T>> = (0..parts).map(|_| Vec::new()).collect();
-    scatter.finish(&spiller)?.into_iter().for_each(|(part, piece)| buckets[part].push(piece));
-    Ok(buckets)
-}
-
-/// Gives a bucket's records to `each`, a piece at a time.
-pub(super) fn each_batch<T: Data>(
-    job: &Job,
-    bucket: Bucket<T>,
-    batch: &mut Vec<T>,
-    mut each: impl FnMut(&mut Vec<T>) -> Result<()>,
-) -> Result<()> {
-    bucket.into_iter().try_for_each(|piece| {
-        job.check()?;
-        piece.load()?.move_to(batch);
-        each(batch)
-    })
-}
-
-/// Buffers that the buckets of one shuffle take turns to use, so that they stay in the cache.
-#[derive(Default)]
-pub(super) struct Scratch<T>(Mutex<Vec<T>>);
-
-impl<T: Default> Scratch<T> {
-    /// `work` must leave the buffers empty if it succeeds.
-    pub(super) fn with(&self, work: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
-        let mut buffers = self.0.lock().pop().unwrap_or_default();
-        work(&mut buffers)?;
-        self.0.lock().push(buffers);
-        Ok(())
-    }
 }

@@ -4,8 +4,9 @@
 //! partitions, it becomes one shared table and the other side streams through it unstored.
 //! Otherwise both are dealt into buckets, and each bucket gets a table of its right rows.
 
+use super::bucket::{HEAVIEST_BUCKET, Scratch, each_batch};
 use super::dealt::{Bucket, Dealt, Grid, To};
-use super::hashed::{Cell, HEAVIEST_BUCKET, Held, Scratch, by_key, each_batch, grid_for};
+use super::hashed::{Cell, Held, by_key, grid_for};
 use super::join_kind::{
     Flipped, FullOuter, Inner, Intersection, Kind, LeftOuter, OnMatch, RightOuter, Subtract,
     SubtractByKey, join_heavy, lone_right, probe,

@@ -5,6 +5,7 @@
 //! cache. How many there are follows from the data alone, and so does the order of every result.
 
 pub(crate) mod aggregator;
+mod bucket;
 pub(crate) mod combine;
 pub(crate) mod dealt;
 pub(crate) mod exchange;
@@ -13,9 +14,11 @@ mod hashed;
 pub(crate) mod join;
 mod join_kind;
 mod keyed;
+mod merge;
 pub(crate) mod movement;
 mod parcel;
 pub(crate) mod pipe;
 mod shared;
 pub(crate) mod sort;
+pub(crate) mod stored;
 pub(crate) mod whole;

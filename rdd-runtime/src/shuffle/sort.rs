@@ -5,11 +5,9 @@
 
 use std::mem::needs_drop;
 
-use parking_lot::Mutex;
-
+use super::bucket::{HEAVIEST_BUCKET, Scratch, redeal};
 use super::dealt::{Bucket, Dealt, Grid, Run, To};
 use super::exchange::Exchange;
-use super::hashed::{HEAVIEST_BUCKET, Scratch, redeal};
 use super::movement::{by_partitioner, replay};
 use crate::error::Result;
 use crate::exec::boundary::Boundary;
@@ -147,11 +145,11 @@ fn deal<'a, T: Data>(
             part.push(piece);
         }
     }
-    let (spiller, idle) = (Spiller::new(job.budget()), Mutex::new(Vec::new()));
+    let (spiller, idle) = (Spiller::new(job.budget()), Scratch::default());
     let runs =
         job.step("dealing into ranges").map_in_parallel(parts, |(position, pieces, _)| {
             let mut scatter =
-                idle.lock().pop().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
+                idle.take().unwrap_or_else(|| Scatter::new(job.budget(), grid.buckets()));
             for piece in pieces {
                 job.check()?;
                 if let Some(range) =
@@ -169,7 +167,7 @@ fn deal<'a, T: Data>(
                 scatter.relieve(&spiller)?;
             }
             let pieces = scatter.finish(&spiller)?;
-            idle.lock().push(scatter);
+            idle.give(scatter);
             Ok(Run { position, pieces })
         })?;
     Ok(Dealt::new(job, grid, runs))

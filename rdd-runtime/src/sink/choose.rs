@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::partials::partials;
+use super::partials::{compacted_partials, merging};
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::lanes::Lanes;
-use crate::exec::layout::Layout;
+use crate::exec::layout::{Layout, Position};
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
 use crate::kernel::best::Best;
@@ -58,6 +58,8 @@ impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
 }
 
 impl<T, F> Lanes for Choosing<T, F> {
+    const BRANCHES: bool = true;
+
     #[inline(always)]
     fn lift(&mut self) -> Self {
         Self { best: self.best.take(), ranking: Arc::clone(&self.ranking) }
@@ -83,13 +85,14 @@ impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<
         T: Data,
     {
         let ranking = Arc::new(ByKey { rank, ascending });
-        let shared = Arc::clone(&ranking);
-        Ok(partials(
+        let (shared, for_pruning) = (Arc::clone(&ranking), Arc::clone(&ranking));
+        Ok(compacted_partials(
             job,
             input,
             Pace::Coarse,
             move |_| Choosing { best: Best::new(count), ranking: Arc::clone(&shared) },
             |Choosing { best, ranking }| best.into_sorted(|a, b| ranking.compare(a, b)),
+            move |runs| prune(runs, count, &*for_pruning),
             move |parts| {
                 let mut all: Vec<T> = parts.flatten().collect();
                 all.sort_by(|a, b| ranking.compare(a, b));
@@ -110,6 +113,25 @@ impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<
         T: Data,
     {
         Ok(self.best(job, input, 1, rank, ascending)?.then(|mut best| Ok(best.pop())))
+    }
+}
+
+/// Cuts sorted runs down to the items that are among the first `count` of them all.
+fn prune<T>(runs: &mut Vec<(Position, Vec<T>)>, count: usize, ranking: &impl Ranking<T>) {
+    runs.retain(|(_, run)| !run.is_empty());
+    if runs.iter().map(|(_, run)| run.len()).sum::<usize>() / 2 <= count {
+        return;
+    }
+    runs.sort_unstable_by_key(|(position, _)| *position);
+    let numbered = runs.iter().enumerate();
+    let mut all: Vec<_> =
+        numbered.flat_map(|(at, (_, run))| run.iter().map(move |item| (at, item))).collect();
+    all.sort_by(|a, b| ranking.compare(a.1, b.1));
+    let mut kept = vec![0; runs.len()];
+    all[..count].iter().for_each(|&(at, _)| kept[at] += 1);
+    for ((_, run), kept) in runs.iter_mut().zip(kept) {
+        run.truncate(kept);
+        run.shrink_to_fit();
     }
 }
 
@@ -154,7 +176,13 @@ impl<'a, T: 'a> Slot<Drawing<T>> {
                 "a `take_sample` of {count} items is past the memory limit"
             )));
         }
-        Ok(partials(
+        let pool = move |(seen, mut lots): (u64, Vec<_>), (more, others): (u64, Vec<_>)| {
+            lots.extend(others);
+            lots.sort_by(by_lot);
+            lots.truncate(count);
+            (seen + more, lots)
+        };
+        Ok(compacted_partials(
             job,
             input,
             Pace::Coarse,
@@ -164,16 +192,11 @@ impl<'a, T: 'a> Slot<Drawing<T>> {
                 rng: fastrand::Rng::with_seed(position.seed(seed)),
             },
             |drawing| (drawing.seen, drawing.best.into_sorted(by_lot)),
+            merging(pool),
             move |parts| {
-                let (seen, parts): (Vec<u64>, Vec<_>) = parts.unzip();
-                let mut lots: Vec<_> = parts.into_iter().flatten().collect();
-                lots.sort_by(by_lot);
-                let distinct = lots.into_iter().take(count).map(|(_, item)| item).collect();
-                Ok(if with_replacement {
-                    replace(distinct, seen.iter().sum(), count, seed)
-                } else {
-                    distinct
-                })
+                let (seen, lots) = parts.reduce(pool).unwrap_or_default();
+                let distinct = lots.into_iter().map(|(_, item)| item).collect();
+                Ok(if with_replacement { replace(distinct, seen, count, seed) } else { distinct })
             },
         ))
     }

@@ -1,4 +1,4 @@
-//! The actions that give all the items: `collect`, `cache`, and those that give a map.
+//! The actions that give all the items: `collect`, and those that give a map.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,6 @@ use crate::shuffle::aggregator::{Plus, Reduce};
 use crate::shuffle::combine::Combining;
 use crate::shuffle::dealt::To;
 use crate::shuffle::exchange::Exchange;
-use crate::source::rdd::Rdd;
 
 fn collecting<'a, T: Data + 'a>(job: &'a Job, input: &Layout) -> Sink<'a, Feed<'a, T>, Vec<T>> {
     /// Enough that two threads seldom fault on the same huge page of the result.
@@ -59,16 +58,6 @@ impl<'a, T: 'a> Slot<Feed<'a, T>> {
         T: Data,
     {
         Ok(collecting(job, input).then(|items| Ok(items.into_iter().collect())))
-    }
-
-    pub fn cache(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Feed<'a, T>, Rdd<T>>>
-    where
-        T: Data,
-    {
-        let layout = input.settled();
-        Ok(Exchange::in_place(job, input)
-            .sink(input)
-            .then(move |dealt| Rdd::new(job, layout, dealt)))
     }
 }
 

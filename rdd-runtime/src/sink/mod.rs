@@ -2,8 +2,11 @@
 
 pub(crate) mod choose;
 mod collect;
+pub(crate) mod estimate;
 pub(crate) mod file;
 pub(crate) mod fold;
-pub(crate) mod numbers;
+mod histogram;
 mod partials;
+pub(crate) mod stats;
+pub(crate) mod sum;
 pub(crate) mod take;

@@ -46,17 +46,43 @@ impl<T> Taking<T> {
 
 struct Prefix<T> {
     wanted: usize,
-    taken: Mutex<BTreeMap<Position, Taking<T>>>,
+    taken: Mutex<Taken<T>>,
+}
+
+/// What finished tasks have taken, up to the first that fails or makes it enough.
+struct Taken<T> {
+    parts: BTreeMap<Position, Taking<T>>,
+    len: usize,
 }
 
 impl<T> Prefix<T> {
+    /// At least as many as the result needs from this position.
     fn wanted_at(&self, position: Position) -> usize {
-        self.taken.lock().range(..position).fold(self.wanted, |wanted, (_, taken)| {
-            match taken.failure {
-                Some(_) => 0,
-                None => wanted.saturating_sub(taken.items.len()),
+        let taken = self.taken.lock();
+        match taken.parts.last_key_value().filter(|(last, _)| **last < position) {
+            Some((_, last)) if last.failure.is_some() => 0,
+            Some(_) => self.wanted.saturating_sub(taken.len),
+            None => self.wanted,
+        }
+    }
+
+    fn add(&self, position: Position, taking: Taking<T>) {
+        let Taken { parts, len } = &mut *self.taken.lock();
+        if parts.last_key_value().is_some_and(|(at, last)| *at < position && last.failure.is_some())
+        {
+            return;
+        }
+        let has_failed = taking.failure.is_some();
+        *len += taking.items.len();
+        parts.insert(position, taking);
+        while let Some(last) = parts.last_entry() {
+            let without = *len - last.get().items.len();
+            if without < self.wanted && !(has_failed && *last.key() > position) {
+                break;
             }
-        })
+            *len = without;
+            last.remove();
+        }
     }
 }
 
@@ -74,7 +100,7 @@ impl<T: Send> Intake<Taking<T>> for Prefix<T> {
         taking.failure = taking.failure.map(|error| task.locate(error));
         task.job.meter().count_output(taking.items.len(), 0);
         if taking.failure.is_some() || !taking.items.is_empty() {
-            self.taken.lock().insert(position, taking);
+            self.add(position, taking);
         }
         Ok(())
     }
@@ -94,16 +120,18 @@ impl<'a, T: 'a> Slot<Taking<T>> {
     where
         T: Data,
     {
-        Ok(Sink::new(input, Prefix { wanted, taken: Mutex::default() }, move |prefix| {
+        let taken = Mutex::new(Taken { parts: BTreeMap::new(), len: 0 });
+        Ok(Sink::new(input, Prefix { wanted, taken }, move |prefix| {
             let mut failures = BTreeMap::new();
-            let mine =
-                std::mem::take(&mut *prefix.taken.lock()).into_iter().map(|(position, taken)| {
+            let mine = std::mem::take(&mut prefix.taken.lock().parts).into_iter().map(
+                |(position, taken)| {
                     let failed_at = taken
                         .failure
                         .map(|error| failures.insert(position, error))
                         .map(|_| position);
                     (position, (taken.items, failed_at))
-                });
+                },
+            );
             let mut all = Vec::new();
             for (items, failed_at) in in_source_order(job, mine.collect())? {
                 all.extend(items.into_iter().take(wanted - all.len()));

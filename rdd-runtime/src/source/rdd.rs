@@ -1,4 +1,4 @@
-//! A cached dataset, and the source that reads it.
+//! A cached dataset, the action that makes it, and the source that reads it.
 
 use std::fmt::{self, Debug};
 use std::sync::Arc;
@@ -6,14 +6,17 @@ use std::sync::Arc;
 use super::collection::scan_slice;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::context::RddContext;
+use crate::exec::feed::Feed;
 use crate::exec::job::{self, Job};
 use crate::exec::layout::Layout;
 use crate::exec::plan::{Plan, plan};
+use crate::exec::sink::{Sink, Slot};
 use crate::exec::source::{Each, Lend, Source, Split, Stream};
 use crate::exec::task::Task;
 use crate::record::bounds::Data;
 use crate::record::hash::hash;
 use crate::shuffle::dealt::{Bucket, Dealt, To};
+use crate::shuffle::exchange::Exchange;
 use crate::shuffle::movement::in_splits;
 
 /// What `cache()` gives: items in their partitions, with their partitioner, to start later
@@ -61,7 +64,7 @@ impl<T> Rdd<T> {
 }
 
 impl<T: Data> Rdd<T> {
-    pub(crate) fn new(job: &Job, mut layout: Layout, dealt: Dealt<'_, T>) -> Result<Self> {
+    fn new(job: &Job, mut layout: Layout, dealt: Dealt<'_, T>) -> Result<Self> {
         layout.rows = dealt.size()?.len as u64;
         let parts = in_splits(dealt.deliver(To::Owner)?).into_iter();
         let (splits, parts) = parts.map(|(partition, part)| (Split::of(partition), part)).unzip();
@@ -115,6 +118,18 @@ impl<T: Data> Rdd<T> {
             return Err(Error::new(ErrorKind::Cluster, message));
         }
         job.agree("the `Rdd` that they read", || Ok(hash(&(self.len(), self.num_partitions()))))
+    }
+}
+
+impl<'a, T: 'a> Slot<Feed<'a, T>> {
+    pub fn cache(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Feed<'a, T>, Rdd<T>>>
+    where
+        T: Data,
+    {
+        let layout = input.settled();
+        Ok(Exchange::in_place(job, input)
+            .sink(input)
+            .then(move |dealt| Rdd::new(job, layout, dealt)))
     }
 }
 

@@ -189,7 +189,9 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
             tag::BYTES => visitor.visit_borrowed_bytes(self.bytes()?),
             tag::NONE => visitor.visit_none(),
             tag::SOME => visitor.visit_some(self),
-            tag::SEQ | tag::TUPLE => self.compound(|entries| visitor.visit_seq(entries)),
+            tag::SEQ | tag::LIST | tag::TUPLE => {
+                self.compound(|entries| visitor.visit_seq(entries))
+            }
             tag::MAP => self.compound(|entries| visitor.visit_map(entries)),
             _ => Err(malformed()),
         }
@@ -209,7 +211,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'de> {
         deserialize_identifier() NAME => |d, v| v.visit_borrowed_str(d.known_name()?);
         deserialize_unit() UNIT => |_, v| v.visit_unit();
         deserialize_unit_struct(Name) UNIT => |_, v| v.visit_unit();
-        deserialize_seq() SEQ => |d, v| d.compound(|entries| v.visit_seq(entries));
+        deserialize_seq() LIST => |d, v| d.compound(|entries| v.visit_seq(entries));
         deserialize_tuple(usize) TUPLE => |d, v| d.compound(|entries| v.visit_seq(entries));
         deserialize_tuple_struct(Name, usize) TUPLE => |d, v| d.compound(|entries| v.visit_seq(entries));
         deserialize_map() MAP => |d, v| d.compound(|entries| v.visit_map(entries));

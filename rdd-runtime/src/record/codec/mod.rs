@@ -1,4 +1,4 @@
-//! Items as bytes, for spill files and for other hosts. The bytes never outlive a job, so the
+//! Items as bytes, for spill files and for other hosts. The bytes never outlive a process, so the
 //! format has no version.
 //!
 //! An item must come back as it went, which no common serde format promises. Those that do not
@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use de::Decoder;
-use fingerprint::fingerprint;
+use fingerprint::{Lists, fingerprint};
 use ser::Encoder;
 
 /// Numbers are little-endian at their full width. A length is one byte, or [`WIDE`] and a `u64`.
@@ -63,6 +63,8 @@ mod tag {
     pub(super) const NEW_NAME: u8 = 23;
     /// A name's number, written as a length.
     pub(super) const NAME: u8 = 24;
+    /// As `SEQ`, for a `Vec` or a slice. Any other sequence may be a hash set.
+    pub(super) const LIST: u8 = 25;
 }
 
 /// The first length that does not fit in one byte.
@@ -97,7 +99,7 @@ fn decode_blocks<T: DeserializeOwned>(mut bytes: &[u8], out: &mut Vec<T>) -> Res
 
 /// A hash of one block that is the same whatever order its hash tables were in.
 pub(crate) fn digest(block: &[u8]) -> Result<u64> {
-    fingerprint(block).map_err(|fault| fault.0)
+    fingerprint(block, Lists::InOrder).map_err(|fault| fault.0)
 }
 
 /// Fails if these items would not come back as they are.
@@ -114,7 +116,8 @@ pub(crate) fn check_round_trip<T: Serialize + DeserializeOwned>(items: &[T]) -> 
     encode(items, &mut first)?;
     decode_blocks(&first, &mut copies).map_err(refuse)?;
     encode(&copies, &mut second)?;
-    if first == second || digest(&first)? == digest(&second)? {
+    let loosely = |block| fingerprint(block, Lists::InAnyOrder).map_err(|fault| fault.0);
+    if first == second || loosely(&first)? == loosely(&second)? {
         return Ok(());
     }
     Err(refuse(Fault::new("an item came back changed")))

@@ -202,6 +202,16 @@ impl<'e, 'a> ser::Serializer for &'e mut Encoder<'a> {
     }
 
     #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
+        let name = std::any::type_name::<I>();
+        let is_list = name.starts_with("&alloc::vec::Vec<") || name.starts_with("&[");
+        let mut items = items.into_iter();
+        let mut all = self.open(if is_list { tag::LIST } else { tag::SEQ }, items.size_hint().0)?;
+        items.try_for_each(|item| all.value(&item))?;
+        all.close()
+    }
+
+    #[inline]
     fn serialize_tuple(self, len: usize) -> Result<Compound<'e, 'a>, Fault> {
         self.open(tag::TUPLE, len)
     }

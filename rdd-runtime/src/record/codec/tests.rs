@@ -219,3 +219,16 @@ fn the_check_names_a_type_that_does_not_come_back() {
     let message = check_round_trip(&[vec![Scaled(0), Scaled(3)]]).unwrap_err().to_string();
     assert!(message.contains("Scaled") && message.contains("came back changed"), "{message}");
 }
+
+#[test]
+fn a_digest_holds_vectors_to_their_order_but_not_hash_sets() {
+    fn of<T: Serialize>(item: T) -> u64 {
+        digest(&encoded(&[item])).unwrap()
+    }
+    assert_ne!(of(vec![1, 2]), of(vec![2, 1]));
+    assert_ne!(of(&[1, 2][..]), of(&[2, 1][..]));
+    assert_eq!(
+        of(vec![HashSet::<u8>::from_iter(0..99)]),
+        of(vec![HashSet::<u8>::from_iter(0..99)])
+    );
+}

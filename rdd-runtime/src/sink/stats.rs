@@ -1,77 +1,17 @@
-//! Sums, statistics, histograms and estimates.
-
-use std::any::type_name;
-use std::marker::PhantomData;
+//! `stats`, `mean`, `variance` and their kin.
 
 use serde::{Deserialize, Serialize};
 
 use super::partials::partials;
-use crate::error::{Error, Result};
-use crate::exec::feed::Feed;
+use crate::error::Result;
 use crate::exec::job::Job;
-use crate::exec::lanes::Lanes;
 use crate::exec::layout::Layout;
 use crate::exec::processor::widest;
 use crate::exec::sink::{Sink, Slot};
 use crate::exec::task::Pace;
-use crate::kernel::sketch::Sketch;
-use crate::memory::piece::Piece;
-use crate::record::bounds::Hashable;
-use crate::record::hash::hash;
-use crate::record::number::{Number, Subtotal, SumOf, Total};
+use crate::record::number::Number;
 use crate::record::scalar::Scalar;
 use crate::record::shape::{Own, Shaped};
-use crate::shuffle::exchange::Exchange;
-
-pub struct Summing<T, Sum>(Total, Option<Subtotal>, PhantomData<fn(T) -> Sum>);
-
-impl<T, Sum: SumOf<T>> Lanes for Summing<T, Sum> {
-    #[inline(always)]
-    fn lift(&mut self) -> Self {
-        Self(self.0, Some(Subtotal::default()), PhantomData)
-    }
-
-    #[inline(always)]
-    fn turn(&mut self) {
-        if let Some(subtotal) = &mut self.1 {
-            Sum::turn(&mut self.0, subtotal);
-        }
-    }
-
-    #[inline(always)]
-    fn settle(&mut self, lifted: Self) {
-        self.0 = lifted.0;
-        Sum::settle(&mut self.0, lifted.1.unwrap_or_default());
-    }
-}
-
-impl<T, Sum: SumOf<T>> Summing<T, Sum> {
-    #[inline(always)]
-    pub fn push<Item, S: Own<Item, Owned = T>>(&mut self, item: Shaped<Item, S>) {
-        Sum::add(&mut self.0, self.1.as_mut(), item.own());
-    }
-}
-
-impl<T, Sum> Slot<Summing<T, Sum>> {
-    pub fn sum<'a>(self, job: &'a Job, input: &Layout) -> Result<Sink<'a, Summing<T, Sum>, Sum>>
-    where
-        Sum: SumOf<T>,
-    {
-        let pace = if Sum::EXACT { Pace::Fine } else { Pace::Coarse };
-        let overflow =
-            || Error::data(format_args!("the sum does not fit in `{}`", type_name::<Sum>()));
-        Ok(partials(
-            job,
-            input,
-            pace,
-            |_| Summing(Total::default(), None, PhantomData),
-            |summing| summing.0,
-            move |totals| {
-                Sum::finish(totals.fold(Total::default(), Total::merge)).ok_or_else(overflow)
-            },
-        ))
-    }
-}
 
 /// What `stats()` gives. A figure that no items have is `None`, and NaN counts as the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -120,17 +60,17 @@ impl Stats {
 
 /// Squared deviations merge without the cancellation that a sum of squares suffers.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Moments {
+pub(super) struct Moments {
     count: u64,
     sum: f64,
     squared_deviations: f64,
-    min: f64,
-    max: f64,
+    pub(super) min: f64,
+    pub(super) max: f64,
 }
 
 impl Moments {
     /// Two passes over a block are as accurate as a division for each item, and much faster.
-    fn of(block: &[f64]) -> Option<Self> {
+    pub(super) fn of(block: &[f64]) -> Option<Self> {
         let first = *block.first()?;
         let (sum, squared_deviations, mut min, mut max) = widest(
             #[inline(always)]
@@ -154,7 +94,7 @@ impl Moments {
         self.sum / self.count as f64
     }
 
-    fn merge(self, other: Self) -> Self {
+    pub(super) fn merge(self, other: Self) -> Self {
         let (count, gap) = (self.count + other.count, other.mean() - self.mean());
         let between = gap * gap * (self.count as f64 * other.count as f64 / count as f64);
         Self {
@@ -276,94 +216,6 @@ impl Slot<Averaging> {
                     parts.fold((0.0, 0), |all, part| (all.0 + part.0, all.1 + part.1));
                 Ok((count > 0).then(|| sum / count as f64))
             },
-        ))
-    }
-}
-
-type Histogram = (Vec<f64>, Vec<u64>);
-
-impl<'a> Slot<Feed<'a, f64>> {
-    pub fn histogram(
-        self,
-        job: &'a Job,
-        input: &Layout,
-        buckets: usize,
-    ) -> Result<Sink<'a, Feed<'a, f64>, Histogram>> {
-        const MOST_BUCKETS: usize = 1 << 24;
-        if !(1..=MOST_BUCKETS).contains(&buckets) {
-            let message = format!("`buckets` must be from 1 to {MOST_BUCKETS}, not {buckets}");
-            return Err(Error::argument(message));
-        }
-        Ok(Exchange::in_place(job, input).sink(input).then(move |dealt| {
-            let pieces = dealt.runs.iter().flat_map(|run| &run.pieces).map(|(_, piece)| piece);
-            histogram(job, &pieces.collect::<Vec<_>>(), buckets)
-        }))
-    }
-}
-
-fn histogram(job: &Job, pieces: &[&Piece<f64>], buckets: usize) -> Result<Histogram> {
-    job.step("finding a histogram's range");
-    let ranges = job.map_in_parallel(pieces, |piece| piece.read(|block| Ok(Moments::of(block))))?;
-    let mine = ranges.into_iter().flatten().reduce(Moments::merge);
-    let all = job.all_gather(Vec::from_iter(mine))?.into_iter().reduce(Moments::merge);
-    let Some(Moments { min, max, .. }) = all.filter(|all| (all.max - all.min).is_finite()) else {
-        return Err(Error::data("`histogram` needs at least one item, and no NaN or infinity"));
-    };
-    let (span, buckets) = (max - min, if min == max { 1 } else { buckets });
-    // Spark's formula, unless its product overflows.
-    let edge = |at: usize| match at as f64 * span {
-        f64::INFINITY => min + span / buckets as f64 * at as f64,
-        product => min + product / buckets as f64,
-    };
-    let edges: Vec<f64> = (0..buckets).map(edge).chain([max]).collect();
-    let per_unit = buckets as f64 / span;
-    let shares = pieces.chunks(pieces.len().div_ceil(job.context().threads()).max(1));
-    let counts = job.step("filling a histogram").map_in_parallel(shares, |pieces| {
-        let mut counts = vec![0u64; buckets];
-        for piece in pieces {
-            piece.read(|block| {
-                for &x in block {
-                    // Rounding can put the guess off, and the edges that we return decide.
-                    let guess = (((x - min) * per_unit) as i32 as usize).min(buckets - 1);
-                    let is_right = (edges[guess]..edges[guess + 1]).contains(&x);
-                    let search = || edges[1..buckets].partition_point(|edge| *edge <= x);
-                    counts[if is_right { guess } else { search() }] += 1;
-                }
-                Ok(())
-            })?;
-        }
-        Ok(counts)
-    })?;
-    let mut total = vec![0; buckets];
-    for counts in job.all_gather(counts)? {
-        total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
-    }
-    Ok((edges, total))
-}
-
-pub struct Sketching(Sketch);
-
-impl Sketching {
-    #[inline(always)]
-    pub fn push(&mut self, item: impl Hashable) {
-        // A second round, as the estimate needs every bit to look random.
-        self.0.add(hash(&hash(&item)));
-    }
-}
-
-impl Slot<Sketching> {
-    pub fn count_approx_distinct<'a>(
-        self,
-        job: &'a Job,
-        input: &Layout,
-    ) -> Result<Sink<'a, Sketching, u64>> {
-        Ok(partials(
-            job,
-            input,
-            Pace::Coarse,
-            |_| Sketching(Sketch::default()),
-            |sketching| sketching.0,
-            |sketches| Ok(sketches.reduce(Sketch::merge).map_or(0, |sketch| sketch.estimate())),
         ))
     }
 }
