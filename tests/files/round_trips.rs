@@ -118,7 +118,7 @@ fn a_part_longer_than_a_buffer_comes_back() {
 }
 
 #[test]
-fn an_empty_part_has_no_bytes_or_else_the_header() {
+fn an_empty_part_has_the_header() {
     let (sc, scratch) = (context(), Scratch::new());
     let (plain, packed) = (scratch.path("plain"), scratch.path("packed"));
     pipeline!({
@@ -126,7 +126,8 @@ fn an_empty_part_has_no_bytes_or_else_the_header() {
         (one.save_as_csv(&plain), one.save_as_csv(&packed, compression = "gzip"))
     })
     .unwrap();
-    assert_eq!(std::fs::read(plain.join("part-00000")).unwrap(), b"");
-    let lines = pipeline!(sc.text_file(packed.join("part-00000.gz")).collect()).unwrap();
-    assert_eq!(lines, ["text,maybe,'=big one,small,double,single,flag,letter,colour"]);
+    for part in [plain.join("part-00000"), packed.join("part-00000.gz")] {
+        let lines = pipeline!(sc.text_file(part).collect()).unwrap();
+        assert_eq!(lines, ["text,maybe,'=big one,small,double,single,flag,letter,colour"]);
+    }
 }

@@ -41,12 +41,10 @@ impl CsvPart {
         let records = self.part.records;
         let (is_empty, header) = (self.header.is_none(), self.header.unwrap_or_default());
         let receipt = CsvReceipt { header: !header.is_empty(), ..self.rows.style };
-        // DuckDB skips a file of no bytes, and may take a lone header for a record. A compressed
-        // file always has bytes, and there it wants the header.
-        let blank = if self.part.is_compressed() { header } else { Vec::new() };
         self.part.finish(&self.rows.out)?;
         let receipt = serde_json::to_vec(&receipt).map_err(Error::data)?;
-        Ok(Written { records, is_empty, blank, receipt })
+        // DuckDB takes the columns from the first part, even if that has no records.
+        Ok(Written { records, is_empty, blank: header, receipt })
     }
 }
 

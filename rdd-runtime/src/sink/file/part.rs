@@ -28,14 +28,10 @@ impl Part {
         Ok(Self { file, compression, shown: Arc::clone(shown), is_empty: true, records: 0 })
     }
 
-    pub(super) fn is_compressed(&self) -> bool {
-        self.compression.is_some()
-    }
-
     /// Whether a writer has gathered enough to write. Each lot is compressed alone.
     #[inline(always)]
     pub(super) fn is_due(&self, gathered: usize) -> bool {
-        gathered >= if self.is_compressed() { 1 << 20 } else { 128 << 10 }
+        gathered >= if self.compression.is_some() { 1 << 20 } else { 128 << 10 }
     }
 
     pub(super) fn failed(&self, error: io::Error) -> Error {
