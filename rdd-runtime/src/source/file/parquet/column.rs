@@ -14,6 +14,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::pages::Pages;
 use super::value::{Meaning, Stored, Value};
 
 struct Typed<T: DataType> {
@@ -72,7 +73,7 @@ impl<T: DataType> Typed<T> {
 impl Column {
     pub(super) fn new(file: &Arc<File>, group: &RowGroupMetaData, leaf: usize) -> Result<Self> {
         let (chunk, rows) = (group.column(leaf), group.num_rows() as usize);
-        let pages = SerializedPageReader::new(Arc::clone(file), chunk, rows, None)?;
+        let pages = Pages(SerializedPageReader::new(Arc::clone(file), chunk, rows, None)?);
         let descriptor = chunk.column_descr_ptr();
         let values = match get_column_reader(Arc::clone(&descriptor), Box::new(pages)) {
             ColumnReader::BoolColumnReader(reader) => Values::Bool(Typed::new(reader)),

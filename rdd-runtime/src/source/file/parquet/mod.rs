@@ -1,6 +1,7 @@
 //! `parquet`: records from the columns that their type has. A row group is read by one task.
 
 mod column;
+mod pages;
 mod record;
 mod tree;
 mod value;

@@ -1,6 +1,6 @@
 //! One stored value, as the type that asks for it would have it.
 
-use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SecondsFormat};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::schema::types::ColumnDescriptor;
 use serde::de::{Error as _, Visitor};
@@ -13,10 +13,15 @@ pub(super) enum Meaning {
     Unsigned,
     Text,
     Uuid,
+    /// A float of 16 bits.
+    Half,
+    Interval,
     /// With so many digits after the point.
     Decimal(u8),
     Date,
-    /// In units of so many digits of a second.
+    /// Since midnight, in units of so many digits of a second.
+    Time(u8),
+    /// Since 1970, in such units.
     Timestamp {
         digits: u8,
         is_utc: bool,
@@ -27,16 +32,24 @@ impl Meaning {
     pub(super) fn of(column: &ColumnDescriptor) -> Self {
         use ConvertedType as Is;
         let timestamp = |digits, is_utc| Self::Timestamp { digits, is_utc };
+        let digits = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => 3,
+            TimeUnit::MICROS => 6,
+            TimeUnit::NANOS => 9,
+        };
         match (column.logical_type_ref(), column.converted_type()) {
             _ if column.physical_type() == Type::INT96 => timestamp(6, true),
-            (Some(LogicalType::Timestamp(kind)), _) => match kind.unit {
-                TimeUnit::MILLIS => timestamp(3, kind.is_adjusted_to_u_t_c),
-                TimeUnit::MICROS => timestamp(6, kind.is_adjusted_to_u_t_c),
-                TimeUnit::NANOS => timestamp(9, kind.is_adjusted_to_u_t_c),
-            },
+            (Some(LogicalType::Timestamp(kind)), _) => {
+                timestamp(digits(&kind.unit), kind.is_adjusted_to_u_t_c)
+            }
+            (Some(LogicalType::Time(kind)), _) => Self::Time(digits(&kind.unit)),
+            (Some(LogicalType::Float16), _) => Self::Half,
             (Some(LogicalType::Uuid), _) => Self::Uuid,
             (_, Is::TIMESTAMP_MILLIS) => timestamp(3, true),
             (_, Is::TIMESTAMP_MICROS) => timestamp(6, true),
+            (_, Is::TIME_MILLIS) => Self::Time(3),
+            (_, Is::TIME_MICROS) => Self::Time(6),
+            (_, Is::INTERVAL) => Self::Interval,
             (_, Is::UINT_8 | Is::UINT_16 | Is::UINT_32 | Is::UINT_64) => Self::Unsigned,
             (_, Is::UTF8 | Is::ENUM | Is::JSON) => Self::Text,
             (_, Is::DECIMAL) => Self::Decimal(column.type_scale().clamp(0, 255) as u8),
@@ -90,9 +103,18 @@ impl<'b> Value<'b> {
             (Whole(ticks), Is::Timestamp { digits, is_utc }) if asked != Asked::Whole => {
                 visitor.visit_string(timestamp(ticks, digits, is_utc)?)
             }
+            (Whole(ticks), Is::Time(digits)) if asked != Asked::Whole => {
+                visitor.visit_string(time(ticks, digits)?)
+            }
             (Whole(number), _) => visitor.visit_i64(number),
             (Bytes(bytes), Is::Decimal(scale)) => {
                 decimal(big_endian(bytes)?, scale, asked, visitor)
+            }
+            (Bytes(&[low, high]), Is::Half) => {
+                visitor.visit_f32(half(u16::from_le_bytes([low, high])))
+            }
+            (Bytes(_), Is::Interval) if asked == Asked::Text => {
+                Err(Fault::custom("an interval is not text: read its 12 bytes"))
             }
             (Bytes(bytes), Is::Uuid) if asked != Asked::Bytes => visitor.visit_string(uuid(bytes)),
             (Bytes(bytes), meaning) if asked == Asked::Text || meaning == Is::Text => {
@@ -111,6 +133,16 @@ const POWERS: [i64; 19] = {
     }
     powers
 };
+
+fn half(bits: u16) -> f32 {
+    let size = match bits & 0x7FFF {
+        0x7C00 => f32::INFINITY,
+        0x7C01.. => f32::NAN,
+        // The exponents' biases differ by 112. Multiplying gets subnormal numbers right too.
+        size => f32::from_bits(u32::from(size) << 13) * (1u128 << 112) as f32,
+    };
+    if bits >> 15 == 0 { size } else { -size }
+}
 
 fn big_endian(bytes: &[u8]) -> Result<i128, Fault> {
     let sign = bytes.first().map_or(0, |&byte| i128::from(byte as i8 >> 7));
@@ -158,12 +190,23 @@ fn date<'b, V: Visitor<'b>>(days: i64, visitor: V) -> Result<V::Value, Fault> {
     visitor.visit_str(str::from_utf8(&[a, b, c, d, b'-', e, f, b'-', g, h]).map_err(Fault::custom)?)
 }
 
-fn timestamp(ticks: i64, digits: u8, is_utc: bool) -> Result<String, Fault> {
+fn seconds_and_nanos(ticks: i64, digits: u8) -> (i64, u32) {
     let (per_second, nanos) = (POWERS[usize::from(digits)], POWERS[9 - usize::from(digits)]);
-    let time = DateTime::from_timestamp(
-        ticks.div_euclid(per_second),
-        (ticks.rem_euclid(per_second) * nanos) as u32,
-    );
+    (ticks.div_euclid(per_second), (ticks.rem_euclid(per_second) * nanos) as u32)
+}
+
+fn time(ticks: i64, digits: u8) -> Result<String, Fault> {
+    let (seconds, nanos) = seconds_and_nanos(ticks, digits);
+    let time = u32::try_from(seconds)
+        .ok()
+        .and_then(|seconds| NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanos));
+    time.map(|time| time.to_string())
+        .ok_or_else(|| Fault::custom(format_args!("{ticks} is not a time of day")))
+}
+
+fn timestamp(ticks: i64, digits: u8, is_utc: bool) -> Result<String, Fault> {
+    let (seconds, nanos) = seconds_and_nanos(ticks, digits);
+    let time = DateTime::from_timestamp(seconds, nanos);
     let mut text =
         time.ok_or_else(|| out_of_range(ticks))?.to_rfc3339_opts(SecondsFormat::AutoSi, true);
     text.truncate(text.len() - usize::from(!is_utc));
