@@ -38,3 +38,20 @@ fn a_bad_record_names_its_place_and_its_value() {
         assert_fails(events, &["line 1", "one JSON document"]);
     }
 }
+
+#[test]
+fn what_other_programs_call_json_names_its_cause() {
+    let (sc, scratch) = (context(), Scratch::new());
+    let cases = [
+        ("{\"id\": NaN}", "no NaN or Infinity"),
+        ("{\"é\": -Infinity}", "no NaN or Infinity"),
+        ("{\"id\": null}", "`Option`"),
+        ("    \"id\": 1,", "one JSON document"),
+        ("  },", "one JSON document"),
+        ("{\"id\":1,\"tags\":[]},", "one JSON document"),
+    ];
+    for (line, cause) in cases {
+        let path = scratch.file("a.jsonl", line);
+        assert_fails(pipeline!(sc.json_lines::<Event>(path).count()), &["line 1", cause]);
+    }
+}

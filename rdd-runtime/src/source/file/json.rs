@@ -55,13 +55,28 @@ fn explained(line: &str, error: &serde_json::Error) -> Error {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let before = &line[..line.ceil_char_boundary(error.column())];
-    let is_document = matches!(line.trim(), "[" | "{") || line.trim_start().starts_with("[{");
-    let hint = match is_document {
-        true => ": this looks like one JSON document, and JSON Lines has a record on each line",
-        false => "",
+    // The parser stops at the first character of a word that it does not know.
+    let word = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
+    let hint = if is_from_document(line.trim()) {
+        ": this looks like one JSON document, and JSON Lines has a record on each line"
+    } else if error.is_syntax() && (word.starts_with("NaN") || word.starts_with("Infinity")) {
+        ": JSON has no NaN or Infinity, so write `null`"
+    } else if cause.starts_with("invalid type: null") {
+        ": to allow that, make the field an `Option`"
+    } else {
+        ""
     };
     let column = before.chars().count().max(1);
     Error::data(format_args!("column {column}, at {:?}: {cause}{hint}", lead_up(before)))
+}
+
+/// Any split may be the first to fail, so the lines inside a document count too.
+fn is_from_document(line: &str) -> bool {
+    matches!(line, "[" | "{" | "]" | "}")
+        || line.starts_with("[{")
+        || line.ends_with("},")
+        || line.ends_with("],")
+        || line.starts_with('"') && line.contains("\":")
 }
 
 impl<T: DeserializeOwned> Batch for JsonRecords<'_, T> {
