@@ -89,3 +89,18 @@ fn a_full_disk_names_the_folder_and_leaves_nothing() {
     );
     assert_eq!(pipeline!(sc.range(many()).count()).unwrap(), 100_000);
 }
+
+/// Running out of open files stands in for a disk with room for the hidden folder and no more.
+#[test]
+fn a_save_that_cannot_make_its_first_file_leaves_nothing() {
+    let Some(folder) = child_folder() else {
+        let scratch = Scratch::new();
+        let child = run_child(&scratch.path(""), "ulimit -n 64");
+        let report = String::from_utf8_lossy(&child.stdout);
+        assert!(report.contains("1 passed"), "{report}");
+        return assert_eq!(names(&scratch.path("")), [""; 0]);
+    };
+    let (sc, out) = (context(), folder.join("out"));
+    let _held = Vec::from_iter(std::iter::from_fn(|| std::fs::File::open(&folder).ok()));
+    assert_fails(pipeline!(sc.range(0..9).save_as_text_file(&out)), &[out.to_str().unwrap()]);
+}

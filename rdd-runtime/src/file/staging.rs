@@ -115,7 +115,8 @@ impl Staging {
 
 fn lock(home: &Path) -> io::Result<File> {
     fs::create_dir_all(home)?;
-    let file = File::create(home.join(LOCK))?;
+    // A full disk may have had room for the folder alone.
+    let file = File::create(home.join(LOCK)).inspect_err(|_| _ = fs::remove_dir(home))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => {
