@@ -135,3 +135,9 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
         .unwrap_or_else(|payload| Err(Error::panic(&*payload)))
 }
+
+/// The start of a value, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    let head = &text[..text.floor_char_boundary(80)];
+    format!("{head:?}{}", if head.len() < text.len() { ".." } else { "" })
+}

@@ -43,6 +43,7 @@ fn ordinary_variants_read_the_same() {
         "item_id,name,price,\n1,\"Tea, green\",2.5,\n20,NA,,\n",
         "item_id,name,price\n1,\"Tea, green\",2.5,\n20,NA,,\n",
         "item_id,name,price,\n1,\"Tea, green\",2.5\n20,NA,\n",
+        "ItemID,Name,Price ($)\n1,\"Tea, green\",2.5\n20,NA,\n",
         ",item_id,name,price\n0,1,\"Tea, green\",2.5\n1,20,NA,\\N\n",
     ];
     for text in variants {
@@ -175,4 +176,31 @@ fn serde_attributes_mean_what_they_say() {
         read::<Open>("Title\nzip;id;n;gap\n01234;7;-2.5;\n").unwrap(),
         [Open { id: 7, rest }]
     );
+}
+
+#[test]
+fn a_word_that_is_missing_in_one_spelling_may_be_a_value_in_another() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    enum Element {
+        Na,
+    }
+    let rows = read::<(u8, Option<Element>)>("n,element\n1,Na\n2,NA\n3,Na\n").unwrap();
+    assert_eq!(rows, [(1, Some(Element::Na)), (2, None), (3, Some(Element::Na))]);
+}
+
+#[test]
+fn values_that_can_be_read_in_only_one_way_need_no_option() {
+    let rows = [(true, 2.5), (false, 68_148.25)];
+    assert_eq!(read::<(bool, f64)>("paid,sum\nt,2.5\nf,\"68,148.25\"\n").unwrap(), rows);
+    assert_eq!(read::<(bool, f64)>("paid;sum\nY;2,5\nN;68.148,25\n").unwrap(), rows);
+    assert_fails(read::<(bool, f64)>("paid,sum\nt,1.234\nf,\"68.148,25\"\n"), &["`decimal"]);
+}
+
+#[test]
+fn a_field_that_only_a_folder_name_has_is_an_error() {
+    let (sc, scratch) = (context(), Scratch::new());
+    let without = scratch.file("price=2.5/a.csv", "item_id,name\n1,Tea\n");
+    assert_fails(pipeline!(sc.csv::<Sale>(without).count()), &["`price=2.5`"]);
+    let with = scratch.file("price=2.5/b.csv", "item_id,name,price\n1,Tea,2.5\n");
+    assert_eq!(pipeline!(sc.csv::<Sale>(with).count()).unwrap(), 1);
 }

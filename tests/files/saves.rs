@@ -141,3 +141,16 @@ fn formulas_are_escaped_and_only_our_own_escapes_are_undone() {
         pipeline!(sc.csv::<(String, i8)>(scratch.file("copy.csv", text), header = false).first());
     assert_eq!(foreign.unwrap().unwrap().0, "'=1+1");
 }
+
+#[test]
+fn a_job_whose_second_output_is_refused_late_keeps_its_first_as_it_was() {
+    let (sc, scratch) = (context(), Scratch::new());
+    let [first, second] = ["first", "second"].map(|name| scratch.path(name));
+    pipeline!(sc.parallelize(["old"]).save_as_text_file(&first)).unwrap();
+    let outcome = pipeline!({
+        let lines = sc.parallelize(["new"]).inspect(|_| _ = scratch.file("second/mine.txt", ""));
+        (lines.save_as_text_file(&first, overwrite = true), lines.save_as_text_file(&second))
+    });
+    assert_fails(outcome, &["second", "already exists"]);
+    assert_eq!(pipeline!(sc.text_file(&first).collect()).unwrap(), ["old"]);
+}

@@ -5,12 +5,6 @@ pub(crate) mod receipt;
 pub(crate) mod staging;
 pub(crate) mod untyped;
 
-/// The start of a value, short enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    let head = &text[..text.floor_char_boundary(80)];
-    format!("{head:?}{}", if head.len() < text.len() { ".." } else { "" })
-}
-
 /// The end of what comes before a fault, short enough for a message.
 pub(crate) fn lead_up(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(40))..]

@@ -57,15 +57,14 @@ impl Staging {
             return Err(Error::new(ErrorKind::Cluster, message));
         }
         let folder = staging.folder.clone();
-        job.on_success(move |_| {
+        job.on_success(move || {
             staging.is_mine = is_first;
             if !is_first {
-                return Ok(());
+                return Ok(Box::new(|| Ok(())));
             }
-            let failed = |error| Error::io("write to", &staging.shown, error);
-            let finished = finish(&staging.folder).map_err(failed)?;
+            let finished = finish(&staging.folder).map_err(|error| staging.failed(error))?;
             check(&staging.shown)?;
-            staging.publish(&finished).map_err(failed)
+            Ok(Box::new(move || staging.publish(&finished).map_err(|error| staging.failed(error))))
         });
         Ok(folder)
     }
@@ -84,6 +83,10 @@ impl Staging {
             fs::create_dir(&staging.folder)?;
         }
         Ok(staging)
+    }
+
+    fn failed(&self, error: io::Error) -> Error {
+        Error::io("write to", &self.shown, error)
     }
 
     fn clear_earlier_runs(&self) -> io::Result<()> {

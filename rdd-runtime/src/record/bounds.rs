@@ -86,3 +86,13 @@ impl<'a, K, V> Pair for &'a (K, V) {
 /// The two inputs of an operator. Their types are both known by the time a method of this compares
 /// them, so a difference is reported in our words, with both names.
 pub struct Sides<L, R>(pub L, pub R);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read from a file",
+    label = "makes its items with serde",
+    note = "add `#[derive(serde::Deserialize)]` to your type, and use `String` for `&str`"
+)]
+pub trait Record: serde::de::DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: serde::de::DeserializeOwned> Record for T {}

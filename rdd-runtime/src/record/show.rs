@@ -57,9 +57,9 @@ impl<T, S> Shaped<T, S> {
         S::show(&self.0, out).map_err(|_| Error::data("an item's `Display` failed"))?;
         let line = &out[start..];
         if memchr::memchr2(b'\n', b'\r', line.as_bytes()).is_some() {
-            let head = &line[..line.floor_char_boundary(80)];
+            let head = crate::error::excerpt(line);
             return Err(Error::data(format_args!(
-                "an item written as one line has a line break: {head:?}"
+                "an item written as one line has a line break: {head}"
             )));
         }
         out.push('\n');

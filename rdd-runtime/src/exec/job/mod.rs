@@ -18,7 +18,9 @@ use super::watch::Watch;
 use crate::error::{Error, ErrorKind, Result, catch};
 use crate::memory::budget::Budget;
 
-type Commit = Box<dyn FnOnce(&Job) -> Result<()> + Send>;
+/// Checks that an output can be put in place, and gives what does so.
+type Commit = Box<dyn FnOnce() -> Result<Publish> + Send>;
+pub(crate) type Publish = Box<dyn FnOnce() -> Result<()>>;
 
 pub struct Job {
     context: RddContext,
@@ -107,7 +109,8 @@ impl Job {
         if !commits.is_empty() {
             self.barrier()?;
         }
-        commits.into_iter().try_for_each(|commit| commit(self))?;
+        let ready: Vec<_> = commits.into_iter().map(|commit| commit()).collect::<Result<_>>()?;
+        ready.into_iter().try_for_each(|publish| publish())?;
         self.barrier()
     }
 
@@ -149,7 +152,7 @@ impl Job {
     }
 
     /// Keeps `commit` until every stage has succeeded on every host. If one fails, it is dropped.
-    pub(crate) fn on_success(&self, commit: impl FnOnce(&Self) -> Result<()> + Send + 'static) {
+    pub(crate) fn on_success(&self, commit: impl FnOnce() -> Result<Publish> + Send + 'static) {
         self.commits.lock().push(Box::new(commit));
     }
 

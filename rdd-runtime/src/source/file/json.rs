@@ -7,13 +7,14 @@ use serde::de::DeserializeOwned;
 use super::files::Files;
 use super::lines::Lines;
 use super::listing::Paths;
-use super::options::{ReadOptions, Record};
+use super::options::ReadOptions;
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::layout::Layout;
 use crate::exec::source::{Batch, Each, Lend, Source, Split};
 use crate::exec::task::Task;
 use crate::file::lead_up;
+use crate::record::bounds::Record;
 
 pub struct JsonFiles<T>(Files, PhantomData<fn() -> T>);
 

@@ -13,7 +13,8 @@ use crate::record::hash::hash;
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a path",
-    label = "needs a file, a folder or a glob, or a list of them"
+    label = "needs a file, a folder or a glob, or a list of them",
+    note = "for an `impl AsRef<Path>`, pass `path.as_ref()`"
 )]
 pub trait Paths {
     fn add_to<'a>(&'a self, all: &mut Vec<&'a Path>);

@@ -83,13 +83,3 @@ impl ReadOptions {
         )))
     }
 }
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be read from a file",
-    label = "makes its items with serde",
-    note = "add `#[derive(serde::Deserialize)]` to your type, and use `String` for `&str`"
-)]
-pub trait Record: serde::de::DeserializeOwned {}
-
-#[diagnostic::do_not_recommend]
-impl<T: serde::de::DeserializeOwned> Record for T {}

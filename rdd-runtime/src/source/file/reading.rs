@@ -10,8 +10,9 @@ use super::files::Files;
 use super::input::Input;
 use super::marks::count_lines;
 use super::rejects::{Place, Rejecting};
+use crate::error::excerpt;
 use crate::error::{Error, ErrorKind, Result};
-use crate::file::{excerpt, lead_up};
+use crate::file::lead_up;
 
 pub(super) struct Reading<'f> {
     pub(super) files: &'f Files,

@@ -22,8 +22,8 @@ use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::layout::Layout;
 use crate::exec::sink::{Sink, Slot};
+use crate::record::bounds::Record;
 use crate::record::shape::{Shape, Shaped};
-use crate::source::file::options::Record;
 use probe::Probe;
 use shred::Shredder;
 

@@ -5,6 +5,7 @@ use super::field::Learned;
 use super::numbers::Decimal;
 use super::sample::{Sample, Sampled};
 use super::tokens::Row;
+use crate::error::excerpt;
 use crate::file::is_delimiter;
 use crate::file::receipt::CsvReceipt;
 use crate::source::file::names::{columns_of, loosely};
@@ -173,8 +174,10 @@ impl Detector {
         let columns = columns_of(&wanted, &names).map_err(unclear)?;
         if !fields.is_empty() && columns.iter().all(Option::is_none) {
             return Err(unclear(format!(
-                "found no header with any of the columns {fields:?}: if the file has none, \
-                 pass `header = false`; if it has an unusual delimiter, pass `delimiter`"
+                "found no header with any of the columns {fields:?} in {}: for other names, use \
+                 `#[serde(rename = ..)]`; if the file has no header, pass `header = false`; if it \
+                 has an unusual delimiter, pass `delimiter`",
+                excerpt(&names.join(", "))
             )));
         }
         // Columns that no field has are shown too, for a type that refuses them or takes any.

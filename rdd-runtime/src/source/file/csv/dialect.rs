@@ -2,8 +2,7 @@
 
 use super::numbers::Decimal;
 use super::tokens::{Row, Syntax};
-use crate::error::Error;
-use crate::file::excerpt;
+use crate::error::{Error, excerpt};
 use crate::file::receipt::CsvReceipt;
 use crate::source::file::fault::Fault;
 

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use serde::de::value::StrDeserializer;
 use serde::de::{Deserializer, Error as _, Visitor};
 
@@ -18,8 +19,8 @@ const MISSING: [&str; 7] = ["", "NA", "N/A", "NULL", "#N/A", "\\N", "None"];
 /// What a task learns of the record type as it reads.
 #[derive(Default)]
 pub(super) struct Learned {
-    /// For each column, a bit for each word in `MISSING` that its type has refused.
-    refused: RefCell<Vec<u8>>,
+    /// For each column, the exact spellings of the words in `MISSING` that its type has refused.
+    refused: RefCell<Vec<HashSet<String>>>,
     /// Whether `refused` has grown, so that the record is worth reading again.
     pub(super) is_news: Cell<bool>,
     /// Whether a number has shown a decimal point, and a decimal comma.
@@ -36,8 +37,8 @@ pub(super) struct Field<'r> {
     pub(super) learned: &'r Learned,
 }
 
-fn missing_word(text: &str) -> Option<usize> {
-    MISSING.iter().position(|word| word.eq_ignore_ascii_case(text.trim()))
+fn is_missing_word(text: &str) -> bool {
+    MISSING.iter().any(|word| word.eq_ignore_ascii_case(text.trim()))
 }
 
 impl<'r> Field<'r> {
@@ -52,11 +53,11 @@ impl<'r> Field<'r> {
 
     #[cold]
     fn not_a(&self, what: impl Display) -> Fault {
-        match missing_word(self.text) {
-            Some(_) => {
+        match is_missing_word(self.text) {
+            true => {
                 Fault::custom("the value is missing: to allow that, make the field an `Option`")
             }
-            None => Fault::custom(format_args!("this is not {what}")),
+            false => Fault::custom(format_args!("this is not {what}")),
         }
     }
 
@@ -98,15 +99,15 @@ impl<'r> Field<'r> {
 
     /// Only the field's type knows whether `NA` is a value, so it is asked once.
     #[cold]
-    fn maybe_missing<V: Visitor<'r>>(self, visitor: V, word: usize) -> Result<V::Value, Fault> {
-        let Self { column, learned, .. } = self;
-        if learned.refused.borrow().get(column).is_some_and(|refused| refused & 1 << word != 0) {
+    fn maybe_missing<V: Visitor<'r>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let Self { text, column, learned, .. } = self;
+        if learned.refused.borrow().get(column).is_some_and(|refused| refused.contains(text)) {
             return visitor.visit_none();
         }
         visitor.visit_some(self).inspect_err(|_| {
             let refused = &mut *learned.refused.borrow_mut();
-            refused.resize(refused.len().max(column + 1), 0);
-            refused[column] |= 1 << word;
+            refused.resize_with(refused.len().max(column + 1), HashSet::default);
+            refused[column].insert(text.to_owned());
             learned.is_news.set(true);
         })
     }
@@ -157,8 +158,8 @@ impl<'r> Deserializer<'r> for Field<'r> {
 
     fn deserialize_bool<V: Visitor<'r>>(self, visitor: V) -> Result<V::Value, Fault> {
         let is =
-            |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(self.trimmed()));
-        match (is(["true", "1", "yes"]), is(["false", "0", "no"])) {
+            |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(self.trimmed()));
+        match (is(["true", "1", "yes", "t", "y"]), is(["false", "0", "no", "f", "n"])) {
             (false, false) => Err(self.not_a("`true` or `false`")),
             (value, _) => visitor.visit_bool(value),
         }
@@ -201,10 +202,8 @@ impl<'r> Deserializer<'r> for Field<'r> {
             (None, Some(_)) if self.is_quoted && !self.is_alone => visitor.visit_some(self),
             (None, _) => visitor.visit_none(),
             (Some(b'0'..=b'9' | b'-'), _) | (_, Some(_)) => visitor.visit_some(self),
-            _ => match missing_word(self.text) {
-                Some(word) => self.maybe_missing(visitor, word),
-                None => visitor.visit_some(self),
-            },
+            _ if is_missing_word(self.text) => self.maybe_missing(visitor),
+            _ => visitor.visit_some(self),
         }
     }
 

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::files::Files;
 use super::listing::Paths;
-use super::options::{ReadOptions, Record};
+use super::options::ReadOptions;
 use super::wanted::Wanted;
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
@@ -25,6 +25,7 @@ use crate::exec::layout::Layout;
 use crate::exec::source::{Each, Lend, Source, Split};
 use crate::exec::task::Task;
 use crate::file::checked_delimiter;
+use crate::record::bounds::Record;
 use detect::Detector;
 use rows::Records;
 use sheets::Sheets;

@@ -34,7 +34,12 @@ impl Decimal {
         let mut marks = text.chars().filter(|&c| matches!(c, '.' | ',') || is_gap(c));
         let (Some(mark), true) = (marks.next(), is_numeric) else { return Ok(text) };
         let is_alone = marks.next().is_none() && !is_gap(mark);
-        match self {
+        // With both marks, the last is the decimal one.
+        let last = text.chars().rfind(|c| matches!(c, '.' | ',')).filter(|&last| {
+            text.contains(if last == '.' { ',' } else { '.' })
+                && (self == Self::Seen(Some(last)) || self == Self::Usual && last == '.')
+        });
+        match last.map_or(self, Self::Given) {
             Self::Given(decimal) => {
                 let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
                 let is_separator = |c| matches!(c, '.' | ',') || is_gap(c);

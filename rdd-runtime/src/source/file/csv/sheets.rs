@@ -23,6 +23,7 @@ use crate::source::file::blocks::{Blocks, Stuck};
 use crate::source::file::files::Files;
 use crate::source::file::input::Stream;
 use crate::source::file::marks::count_lines;
+use crate::source::file::names::check_folders;
 use crate::source::file::reading::Reading;
 
 /// How much text the dialect is worked out from, unless that has too few whole rows.
@@ -99,6 +100,10 @@ impl Sheets {
             return Err(reading.locate(line, cause));
         }
         let mut dialect = dialect.map_err(|(line, why)| reading.locate(line, Error::data(why)))?;
+        if !dialect.names.is_empty() {
+            check_folders(&input.path, self.detector.wanted, &dialect.names)
+                .map_err(|why| reading.locate(0, Error::data(why)))?;
+        }
         dialect.preamble = dialect.preamble.min(head.len());
         Ok((dialect, head, stream))
     }

@@ -19,7 +19,8 @@ use serde::de::DeserializeOwned;
 
 use super::fault::Fault;
 use super::listing::{Listed, Paths, list};
-use super::options::{ReadOptions, Record};
+use super::names::check_folders;
+use super::options::ReadOptions;
 use super::pieces::{Extent, Pieces};
 use super::rejects::{Place, Rejecting, Rejects};
 use super::wanted::Wanted;
@@ -28,6 +29,7 @@ use crate::exec::job::Job;
 use crate::exec::layout::Layout;
 use crate::exec::source::{Batch, Each, Lend, Source, Split, batch_sizes};
 use crate::exec::task::Task;
+use crate::record::bounds::Record;
 use column::Column;
 use record::Row;
 use tree::Tree;
@@ -51,6 +53,7 @@ impl Table {
         let footer = ParquetMetaDataReader::new().parse_and_finish(&open(&path)?);
         let footer = footer.map_err(|error| unreadable(&path, error))?;
         let tree = Tree::new(footer.file_metadata().schema_descr(), wanted);
+        let tree = tree.and_then(|tree| check_folders(&path, wanted, &tree.names).map(|()| tree));
         Ok(Self { tree: tree.map_err(|why| unreadable(&path, why))?, path, footer })
     }
 }
