@@ -91,7 +91,7 @@ impl<'a, T> Feed<'a, T> {
         let heap = if needs_drop::<T>() { (self.scale)(last) } else { 0 };
         // An allocator is quickest when few blocks are live between their making and their drop.
         let by_size = (Self::BATCH_BYTES / size_of::<T>().max(16)).min(if heap > 0 {
-            64
+            24
         } else {
             usize::MAX
         });

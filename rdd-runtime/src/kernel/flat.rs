@@ -130,7 +130,7 @@ pub(crate) struct Flat<K, V> {
 
 impl<K, V> Flat<K, V> {
     pub(crate) fn new(expected_items: usize) -> Self {
-        Self { table: None, len: 0, grow_at: 0, most_sparse: (expected_items / 8).min(1 << 15) }
+        Self { table: None, len: 0, grow_at: 0, most_sparse: (expected_items / 8).min(1 << 17) }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -216,14 +216,14 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
 
     #[inline(never)]
     fn rebuild(&mut self, first: (K, V), entries: usize) {
-        let sparse = (64 * entries).min(self.most_sparse);
+        let sparse = (128 * entries).min(self.most_sparse);
         let count = match entries {
             0..=0x8000 => (8 * entries).max(sparse).clamp(64, 1 << 17).next_power_of_two(),
             0x8001..=0x20000 => 1 << 18,
             _ => (2 * entries).next_power_of_two().max(1 << 20),
         };
         self.grow_at = match count {
-            _ if count < self.most_sparse => count / 32,
+            _ if count < self.most_sparse => count / 64,
             0..=0x20000 => count / 4,
             _ => count / 2,
         }
@@ -324,6 +324,12 @@ impl<K: Hash + Eq + Clone, V: Clone> Fixed<K, V> {
 }
 
 impl<K: Hash + Eq + Clone, V: Clone> Slots<&mut [(K, V)], K> {
+    /// Loads the region in order, which is much quicker than the misses of random inserts.
+    pub(crate) fn warm(&self) {
+        let per_line = (64 / size_of::<(K, V)>().max(1)).max(1);
+        self.slots.iter().step_by(per_line).for_each(|slot| prefetch(slot));
+    }
+
     /// Adds the entries whose keys are new, and gives how many were not.
     pub(crate) fn add_all(&mut self, entries: &[(K, V)]) -> usize {
         let mut repeats = 0;

@@ -118,6 +118,7 @@ fn build_flat<Q: Stored, W: Data>(
     );
     job.step(BUILDING);
     let repeats = job.map_in_parallel(fixed.regions().zip(buckets), |(mut region, bucket)| {
+        region.warm();
         bucket
             .iter()
             .map(|piece| piece.read(|rows| Ok(region.add_all(rows))))

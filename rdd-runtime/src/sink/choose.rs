@@ -52,6 +52,7 @@ impl<T, F: Fn(&T, Option<&T>) -> Rank + Send + Sync> Choosing<T, F> {
 
     #[inline(always)]
     fn admit(&mut self, item: T) {
+        std::hint::cold_path();
         let ranking = &*self.ranking;
         self.best.admit(item, move |a, b| ranking.compare(a, b));
     }
