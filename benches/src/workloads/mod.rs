@@ -36,7 +36,7 @@ impl Readings {
     const NONE: Self = Self { low: i32::MAX, high: i32::MIN, sum: 0, count: 0 };
 
     /// Reads `name;-12.3` from its end. Gives the length of the name, and the one temperature.
-    #[inline]
+    #[inline(always)]
     fn parse(line: &[u8]) -> (usize, Self) {
         let number = |tens: u8, ones: u8, tenths: u8| {
             i32::from(tens - b'0') * 100 + i32::from(ones - b'0') * 10 + i32::from(tenths - b'0')

@@ -7,4 +7,5 @@ mod words;
 
 pub use fields::{Fields, fields, split_once};
 pub use number::parse_f64;
+pub(crate) use number::short_decimal;
 pub use words::{Words, words};

@@ -16,14 +16,16 @@ pub fn parse_f64(text: &str) -> Result<f64, ParseFloatError> {
     short_decimal(text.as_bytes()).map_or_else(|| text.parse(), Ok)
 }
 
-/// Reads 3 to 8 bytes of the form `-123.45`, with no branch on their length or sign.
+/// Reads up to 8 bytes of the form `-123.45`, with no branch on their length or sign.
 #[inline(always)]
-fn short_decimal(bytes: &[u8]) -> Option<f64> {
+pub(crate) fn short_decimal(bytes: &[u8]) -> Option<f64> {
     const EACH: u64 = u64::from_le_bytes([1; 8]);
     const POWERS: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
     let len = bytes.len();
     if !(3..=8).contains(&len) {
-        return None;
+        let (first, last) = (bytes.first()?.wrapping_sub(b'0'), bytes.last()?.wrapping_sub(b'0'));
+        let is_whole = len <= 2 && first.max(last) <= 9;
+        return is_whole.then(|| f64::from(first * 10 * (len as u8 - 1) + last));
     }
     // The text ends in the top byte. Each digit becomes its value; the sign and padding become 0.
     let pair = |at: usize| {

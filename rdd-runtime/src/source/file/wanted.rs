@@ -1,5 +1,6 @@
 //! Asks a record type which fields it has.
 
+use serde::de::value::SeqDeserializer;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
 
 use super::fault::Fault;
@@ -15,13 +16,24 @@ pub(super) enum Wanted {
 
 impl Wanted {
     pub(super) fn by<T: DeserializeOwned>() -> Self {
-        let mut wanted = Self::Positions;
-        let _ = T::deserialize(Probe(&mut wanted));
-        wanted
+        probe::<T>().0
     }
 }
 
-struct Probe<'w>(&'w mut Wanted);
+/// Whether a struct takes its fields in their order, with no names, as a derived one does. That is
+/// much quicker.
+#[cfg(feature = "parquet")]
+pub(super) fn takes_order<T: DeserializeOwned>() -> bool {
+    probe::<T>().1
+}
+
+fn probe<T: DeserializeOwned>() -> (Wanted, bool) {
+    let (mut wanted, mut takes_order) = (Wanted::Positions, false);
+    let _ = T::deserialize(Probe(&mut wanted, &mut takes_order));
+    (wanted, takes_order)
+}
+
+struct Probe<'w>(&'w mut Wanted, &'w mut bool);
 
 impl Probe<'_> {
     fn found<T>(self, wanted: Wanted) -> Result<T, Fault> {
@@ -45,8 +57,13 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         _: &str,
         fields: &'static [&'static str],
-        _: V,
+        visitor: V,
     ) -> Result<V::Value, Fault> {
+        let none = std::iter::from_fn(|| {
+            *self.1 = true;
+            None::<()>
+        });
+        let _ = visitor.visit_seq(SeqDeserializer::<_, Fault>::new(none));
         self.found(Wanted::Struct(fields))
     }
 

@@ -9,9 +9,10 @@ use serde::de::value::StrDeserializer;
 use serde::de::{Deserializer, Error as _, Visitor};
 
 use super::dialect::Dialect;
-use super::numbers::{decimal_mark, short_decimal};
+use super::numbers::decimal_mark;
 use crate::file::untyped::Untyped;
 use crate::source::file::fault::Fault;
+use crate::text::short_decimal;
 
 /// What stands for a missing value, unless the field's type can read it.
 const MISSING: [&str; 7] = ["", "NA", "N/A", "NULL", "#N/A", "\\N", "None"];
@@ -148,7 +149,11 @@ impl<'r> Deserializer<'r> for Field<'r> {
 
     #[inline(always)]
     fn deserialize_f64<V: Visitor<'r>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let short = if self.dialect.decimal.is_point() { short_decimal(self.text) } else { None };
+        let short = if self.dialect.decimal.is_point() {
+            short_decimal(self.text.as_bytes())
+        } else {
+            None
+        };
         visitor.visit_f64(short.map_or_else(|| self.float(), Ok)?)
     }
 

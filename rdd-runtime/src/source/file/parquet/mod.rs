@@ -23,7 +23,7 @@ use super::names::check_folders;
 use super::options::ReadOptions;
 use super::pieces::{Extent, Pieces};
 use super::rejects::{Place, Rejecting, Rejects};
-use super::wanted::Wanted;
+use super::wanted::{Wanted, takes_order};
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::layout::Layout;
@@ -137,6 +137,7 @@ impl Decoded<'_> {
 
 pub struct ParquetRecords<'b, T> {
     decoded: &'b Decoded<'b>,
+    takes_order: bool,
     rows: Range<usize>,
     record: PhantomData<fn() -> T>,
 }
@@ -149,7 +150,11 @@ impl<T: DeserializeOwned> Iterator for ParquetRecords<'_, T> {
         let Decoded { table, columns, .. } = self.decoded;
         loop {
             let row = self.rows.next()?;
-            let fault = match T::deserialize(Row { tree: &table.tree, columns }) {
+            let fault = match T::deserialize(Row {
+                tree: &table.tree,
+                columns,
+                takes_order: self.takes_order,
+            }) {
                 Ok(record) => return Some(record),
                 Err(fault) => fault,
             };
@@ -177,12 +182,13 @@ impl<T: DeserializeOwned> Source for ParquetFiles<T> {
     }
 
     fn scan(&self, split: usize, task: &Task<'_>, mut each: impl Each<Self>) -> Result<()> {
+        let takes_order = takes_order::<T>();
         self.pieces.of(split).try_for_each(|piece| {
             let group = &self.groups[self.pieces.all[piece].extent];
             let rejecting = Rejecting::new(self.rejects.as_ref(), piece);
             decode(&self.tables[group.table], group, &rejecting, &mut |decoded, rows| {
                 task.count_records(rows);
-                each(ParquetRecords { decoded, rows: 0..rows, record: PhantomData })
+                each(ParquetRecords { decoded, takes_order, rows: 0..rows, record: PhantomData })
             })
         })
     }

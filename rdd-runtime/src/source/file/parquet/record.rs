@@ -17,6 +17,7 @@ use crate::source::file::fault::Fault;
 pub(super) struct Row<'b> {
     pub(super) tree: &'b Tree,
     pub(super) columns: &'b [Column],
+    pub(super) takes_order: bool,
 }
 
 impl<'b> Row<'b> {
@@ -90,7 +91,20 @@ impl<'b> Deserializer<'b> for Row<'b> {
         inner.visit_newtype_struct(self)
     }
 
-    serde::forward_to_deserialize_any! { <W: Visitor<'b>> map struct ignored_any }
+    #[inline(always)]
+    fn deserialize_struct<V: Visitor<'b>>(
+        self,
+        _: &str,
+        fields: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match self.takes_order && fields.len() == self.tree.fields.len() {
+            true => visitor.visit_seq(self.fields()),
+            false => visitor.visit_map(self.fields()),
+        }
+    }
+
+    serde::forward_to_deserialize_any! { <W: Visitor<'b>> map ignored_any }
 }
 
 /// One node, at the columns' current place.
@@ -268,6 +282,12 @@ impl<'b> SeqAccess<'b> for Fields<'b> {
         let Some(node) = self.nodes.split_off_first() else { return Ok(None) };
         let value = seed.deserialize(At { node, columns: self.columns });
         value.map(Some).map_err(|fault| fault.in_column(node.leaves.start))
+    }
+
+    /// As serde's own, which is not inlined.
+    #[inline(always)]
+    fn next_element<T: Deserialize<'b>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(std::marker::PhantomData)
     }
 }
 

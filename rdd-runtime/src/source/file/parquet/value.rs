@@ -1,6 +1,9 @@
 //! One stored value, as the type that asks for it would have it.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SecondsFormat};
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::schema::types::ColumnDescriptor;
 use serde::de::{Error as _, Visitor};
@@ -178,16 +181,28 @@ fn out_of_range(number: i64) -> Fault {
     Fault::custom(format_args!("{number} is too far from 1970 to write as a date"))
 }
 
-#[inline]
+/// The dates of the hundred years from 1970, end to end. Looking one up is quicker than writing it.
+static DATES: LazyLock<String> = LazyLock::new(|| {
+    let mut all = String::new();
+    for date in NaiveDate::default().iter_days().take(36_525) {
+        write!(all, "{date}").expect("a string takes any text");
+    }
+    all
+});
+
+#[inline(always)]
 fn date<'b, V: Visitor<'b>>(days: i64, visitor: V) -> Result<V::Value, Fault> {
-    let date = NaiveDate::from_epoch_days(days as i32).ok_or_else(|| out_of_range(days))?;
-    let Ok(year @ ..10_000) = u32::try_from(date.year()) else {
-        return visitor.visit_string(date.to_string());
-    };
-    let pair = |n: u32| [b'0' + (n / 10) as u8, b'0' + (n % 10) as u8];
-    let [[a, b], [c, d], [e, f], [g, h]] =
-        [year / 100, year % 100, date.month(), date.day()].map(pair);
-    visitor.visit_str(str::from_utf8(&[a, b, c, d, b'-', e, f, b'-', g, h]).map_err(Fault::custom)?)
+    let start = u32::try_from(days).map(|days| 10 * days as usize);
+    match start.ok().and_then(|start| DATES.get(start..start + 10)) {
+        Some(text) => visitor.visit_borrowed_str(text),
+        None => visitor.visit_string(distant_date(days)?),
+    }
+}
+
+#[inline(never)]
+fn distant_date(days: i64) -> Result<String, Fault> {
+    let date = NaiveDate::from_epoch_days(days as i32);
+    date.map(|date| date.to_string()).ok_or_else(|| out_of_range(days))
 }
 
 fn seconds_and_nanos(ticks: i64, digits: u8) -> (i64, u32) {
