@@ -20,6 +20,7 @@
 //! | `parquet` | [reading and saving Parquet](manual::files) |
 //! | `cluster` | [running on several hosts](manual::clusters), and the `rdd-local` launcher |
 
+mod arrange;
 mod builder;
 // What is `pub` in these modules, and not exported below, is only there for the expansion to name.
 mod error;

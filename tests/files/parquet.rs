@@ -178,3 +178,42 @@ fn what_does_not_fit_names_its_cause() {
         &["one type"],
     );
 }
+
+#[test]
+fn a_struct_that_takes_only_names_gets_them() {
+    use serde::de::{Deserializer, MapAccess, Visitor};
+
+    struct Names(Vec<String>);
+    impl<'de> Deserialize<'de> for Names {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            from.deserialize_struct("Names", &["_2", "_1"], Names(Vec::new()))
+        }
+    }
+    impl<'de> Visitor<'de> for Names {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_map<M: MapAccess<'de>>(mut self, mut map: M) -> Result<Self, M::Error> {
+            while let Some((name, value)) = map.next_entry::<String, u8>()? {
+                self.0.push(format!("{name}={value}"));
+            }
+            Ok(self)
+        }
+    }
+    #[derive(Deserialize)]
+    struct Derived {
+        _2: u8,
+        _1: u8,
+    }
+
+    let (sc, scratch) = (context(), Scratch::new());
+    let out = scratch.path("out");
+    pipeline!(sc.parallelize([(1u8, 2u8)]).save_as_parquet(&out)).unwrap();
+    let names = pipeline!(sc.parquet::<Names>(&out).flat_map(|names| names.0).collect());
+    assert_eq!(names.unwrap(), ["_2=2", "_1=1"]);
+    let pairs = pipeline!(sc.parquet::<Derived>(&out).map(|row| (row._1, row._2)).collect());
+    assert_eq!(pairs.unwrap(), [(1, 2)]);
+}

@@ -54,6 +54,11 @@ pub(crate) struct Position {
 }
 
 impl Position {
+    /// For [`arrange`](crate::arrange::arrange).
+    pub(crate) fn numbers(self) -> [usize; 5] {
+        [self.partition, self.rank, self.group, self.split, self.part]
+    }
+
     pub(crate) fn next(self) -> Self {
         Self { part: self.part + 1, ..self }
     }

@@ -20,6 +20,12 @@ fn index_of(word: u64) -> usize {
     word as usize & ((1 << INDEX_BITS) - 1)
 }
 
+/// Apart, so that it is compiled once.
+#[inline(never)]
+fn sort_words(words: &mut [u64]) {
+    words.sort_unstable();
+}
+
 impl Sorter {
     /// Gives the indices of `items` in sorted order, or sorts `items` itself and gives `None`.
     #[inline(never)]
@@ -33,7 +39,7 @@ impl Sorter {
             || items.is_sorted_by(|a, b| compare(a, b).is_gt());
         let suits_radix = !is_one_run && (FEWEST..1 << INDEX_BITS).contains(&items.len());
         let Some(width) = suits_radix.then(|| self.make_words(items, ranking)).flatten() else {
-            items.sort_by(compare);
+            ranking.sort(items);
             return None;
         };
         self.radix_passes();
@@ -41,7 +47,10 @@ impl Sorter {
         if !is_settled(2 * DIGIT) {
             let by_item = |a: &u64, b: &u64| compare(&items[index_of(*a)], &items[index_of(*b)]);
             self.each_tie(|words| {
-                words.sort_unstable();
+                match words {
+                    [a, b] => (*a, *b) = ((*a).min(*b), (*a).max(*b)),
+                    _ => sort_words(words),
+                }
                 if !is_settled(64 - INDEX_BITS) {
                     words
                         .chunk_by_mut(|a, b| (a ^ b) >> INDEX_BITS == 0)

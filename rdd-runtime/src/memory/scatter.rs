@@ -11,6 +11,7 @@ use super::chunk::Chunk;
 use super::hints::HUGE_PAGE;
 use super::piece::Piece;
 use super::spill::Spiller;
+use crate::arrange::arrange;
 use crate::error::Result;
 use crate::record::bounds::Data;
 use crate::record::codec;
@@ -182,7 +183,7 @@ impl<T: Data> Scatter<T> {
         {
             first.read(codec::check_round_trip)?;
         }
-        waiting.sort_by_key(|(bucket, _)| *bucket);
+        arrange(&mut waiting, |&(bucket, _)| [bucket, 0, 0, 0, 0]);
         let mut waiting = waiting.into_iter().peekable();
         let mut bytes = Vec::new();
         while waiting.peek().is_some() {

@@ -30,6 +30,12 @@ pub(crate) trait Ranking<T>: Send + Sync {
     fn prefix(&self, item: &T) -> u64;
     /// Whether equal prefixes mean equal ranks. The answer is the same for every item.
     fn is_exact(&self, item: &T) -> bool;
+
+    /// A stable sort by comparison. Every caller shares this one, as a sort is slow to compile.
+    #[inline(never)]
+    fn sort(&self, items: &mut [T]) {
+        items.sort_by(|a, b| self.compare(a, b));
+    }
 }
 
 /// An answer to either of a [`Ranking`]'s questions.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::parcel::{Inbox, Parcel};
+use crate::arrange::arrange;
 use crate::error::Result;
 use crate::exec::group::Post;
 use crate::exec::job::Job;
@@ -88,7 +89,7 @@ pub(crate) struct Size {
 impl<'a, T: Data> Dealt<'a, T> {
     pub(crate) fn new(job: &'a Job, grid: Grid, mut runs: Vec<Run<T>>) -> Self {
         job.note((grid.partitions, grid.per_partition));
-        runs.sort_unstable_by_key(|run| run.position);
+        arrange(&mut runs, |run| run.position.numbers());
         Self { job, grid, runs }
     }
 
@@ -133,7 +134,7 @@ impl<'a, T: Data> Dealt<'a, T> {
         )?;
         // A run's parcels arrive in order, so the sort must be stable.
         kept.append(&mut received);
-        kept.sort_by_key(|run| run.position);
+        arrange(&mut kept, |run| run.position.numbers());
         Ok(kept)
     }
 }

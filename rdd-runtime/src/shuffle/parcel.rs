@@ -37,6 +37,10 @@ impl Parcel {
 
     pub(super) fn add<T: Data>(&mut self, bucket: usize, piece: &Piece<T>) -> Result<()> {
         let start = self.bytes.len();
+        if start > 0 {
+            // At once, since growing by steps would copy a large exchange twice over.
+            self.bytes.reserve_exact((3 * Self::FULL / 2).saturating_sub(start));
+        }
         piece.encode(&mut self.bytes)?;
         let size = Size { len: piece.len, weight: piece.weight };
         self.labels.push((bucket, size, self.bytes.len() - start));

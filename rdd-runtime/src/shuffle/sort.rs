@@ -90,7 +90,7 @@ fn sort<'a, T: Data + 'a>(
         sample(run.pieces.iter().map(|(_, piece)| piece), stride, run.position.seed(0))
     })?;
     let mut sample = job.all_gather(samples.into_iter().flatten().collect())?;
-    sample.sort_by(|a, b| ranking.compare(a, b));
+    ranking.sort(&mut sample);
     let splitters = Splitters::new(&sample, grid.buckets(), &ranking);
 
     let buckets = deal(job, stored.runs, grid, &splitters, &ranking)?.deliver(To::Owner)?;
@@ -210,7 +210,7 @@ fn sorted<'a, T: Data + 'a>(
             } else {
                 let parts = (weight >> 19).min(512);
                 let mut sample = sample(bucket.iter(), (len / (8 * parts)).max(1), round.into())?;
-                sample.sort_by(|a, b| ranking.compare(a, b));
+                ranking.sort(&mut sample);
                 let splitters = Splitters::new(&sample, parts, &ranking);
                 let parts = redeal(job, bucket, parts, |item| splitters.range_of(item, &ranking))?;
                 let parts = parts.into_iter().enumerate().rev();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::partials::{compacted_partials, merging};
+use crate::arrange::arrange;
 use crate::error::{Error, Result};
 use crate::exec::job::Job;
 use crate::exec::lanes::Lanes;
@@ -96,7 +97,7 @@ impl<'a, T: 'a, F: Fn(&T, Option<&T>) -> Rank + Send + Sync + 'a> Slot<Choosing<
             move |runs| prune(runs, count, &*for_pruning),
             move |parts| {
                 let mut all: Vec<T> = parts.flatten().collect();
-                all.sort_by(|a, b| ranking.compare(a, b));
+                ranking.sort(&mut all);
                 all.truncate(count);
                 Ok(all)
             },
@@ -123,7 +124,7 @@ fn prune<T>(runs: &mut Vec<(Position, Vec<T>)>, count: usize, ranking: &impl Ran
     if runs.iter().map(|(_, run)| run.len()).sum::<usize>() / 2 <= count {
         return;
     }
-    runs.sort_unstable_by_key(|(position, _)| *position);
+    arrange(runs, |(position, _)| position.numbers());
     let numbered = runs.iter().enumerate();
     let mut all: Vec<_> =
         numbered.flat_map(|(at, (_, run))| run.iter().map(move |item| (at, item))).collect();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::arrange::arrange;
 use crate::error::Result;
 use crate::exec::job::Job;
 use crate::exec::layout::{Layout, Position};
@@ -51,7 +52,7 @@ pub(super) fn merging<P>(merge: impl Fn(P, P) -> P) -> impl Fn(&mut Vec<(Positio
 /// The partial results of all hosts.
 pub(super) fn in_source_order<P: Data>(job: &Job, mine: Vec<(Position, P)>) -> Result<Vec<P>> {
     let mut all = job.all_gather(mine)?;
-    all.sort_unstable_by_key(|(position, _)| *position);
+    arrange(&mut all, |(position, _)| position.numbers());
     Ok(all.into_iter().map(|(_, partial)| partial).collect())
 }
 
