@@ -220,3 +220,14 @@ fn a_sort_bucket_too_heavy_for_the_cache_is_dealt_again() {
     });
     assert_same(&sorted, &by_key((0..2_000).map(|n| (key(n), n)).collect()));
 }
+
+#[test]
+fn text_keys_of_every_length_come_through_a_shuffle() {
+    let keys = [0, 1, 7, 8, 100, 512, 513, 40_000].map(|len| "é".repeat(len));
+    let rows = Vec::from_iter((0..400).map(|n| (keys[n * 5 % keys.len()].clone(), n)));
+    let groups = everywhere(|sc| {
+        pipeline!(sc.parallelize(&rows, partitions = 3).group_by_key(partitions = 2).collect())
+    });
+    let values = |key| rows.iter().filter(|row| row.0 == key).map(|row| row.1).collect();
+    assert_same_items(groups, keys.map(|key| (key.clone(), values(key))));
+}

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::chunk::Chunk;
 use super::hints::HUGE_PAGE;
+use super::packer::Packer;
 use super::piece::Piece;
+use super::shelf::Shelf;
 use super::spill::Spiller;
 use crate::arrange::arrange;
 use crate::error::Result;
@@ -28,6 +30,12 @@ pub(crate) struct Scatter<T> {
     open: Vec<Chunk<T>>,
     /// The heap memory behind each open chunk. Empty for a type that has none.
     open_heap: Vec<usize>,
+    packer: Option<Packer<T>>,
+    /// What the packer has taken out of each open chunk.
+    open_text: Vec<Vec<u8>>,
+    shelf: Shelf,
+    /// Freeing a string waits for the writes before it, so a batch's are freed together.
+    spent: Vec<String>,
     /// The buckets that have an open chunk.
     touched: Vec<usize>,
     /// The uncut rest of the newest slab.
@@ -45,6 +53,10 @@ impl<T> Scatter<T> {
         Self {
             open: std::iter::repeat_with(Chunk::default).take(buckets).collect(),
             open_heap: vec![0; if needs_drop::<T>() { buckets } else { 0 }],
+            packer: None,
+            open_text: Vec::new(),
+            shelf: Shelf::default(),
+            spent: Vec::new(),
             touched: Vec::new(),
             slab: Chunk::default(),
             slab_items: 0,
@@ -53,6 +65,11 @@ impl<T> Scatter<T> {
             held: 0,
             budget: Arc::clone(budget),
         }
+    }
+
+    pub(crate) fn packing(self, packer: Option<Packer<T>>) -> Self {
+        let open_text = vec![Vec::new(); packer.map_or(0, |_| self.open.len())];
+        Self { packer, open_text, ..self }
     }
 
     fn items_in(bytes: usize) -> usize {
@@ -84,7 +101,13 @@ impl<T> Scatter<T> {
         let full = replace(&mut self.open[bucket], fresh);
         if !full.is_empty() {
             let heap = self.open_heap.get_mut(bucket).map_or(0, take);
-            self.pieces.push((bucket, Piece::typed(full, heap)));
+            let text = self.open_text.get_mut(bucket).filter(|text| !text.is_empty());
+            let text = text.map(|text| self.shelf.store(&self.budget, text));
+            let piece = match text.zip(self.packer) {
+                Some((text, packer)) => Piece::packed(full, heap, text, packer),
+                None => Piece::typed(full, heap),
+            };
+            self.pieces.push((bucket, piece));
         }
     }
 
@@ -124,7 +147,7 @@ impl<T: Data> Scatter<T> {
     /// Adds each item to the bucket that comes with it.
     #[inline(always)]
     pub(crate) fn extend(&mut self, items: impl Iterator<Item = (usize, T)>) {
-        let mut all_heap = 0;
+        let (mut all_heap, mut packed) = (0, 0);
         let mut open = &mut self.open[..];
         for (bucket, item) in items {
             let heap = heap_of(&item);
@@ -137,6 +160,10 @@ impl<T: Data> Scatter<T> {
                 chunk.push(item);
             }
             if heap != 0 {
+                if let Some((packer, item)) = self.packer.zip(open[bucket].last_mut()) {
+                    self.spent.push((packer.pack)(item, &mut self.open_text[bucket]));
+                    packed += heap - heap_of(item);
+                }
                 all_heap += heap;
                 self.open_heap[bucket] += heap;
                 if self.open_heap[bucket] >= PIECE_WEIGHT {
@@ -145,7 +172,9 @@ impl<T: Data> Scatter<T> {
                 }
             }
         }
-        self.slab.charge(all_heap);
+        self.spent.clear();
+        // The shelf charges for what is packed.
+        self.slab.charge(all_heap - packed);
         self.held += all_heap;
     }
 
@@ -176,7 +205,7 @@ impl<T: Data> Scatter<T> {
     #[cold]
     fn spill(&mut self, spiller: &Spiller) -> Result<()> {
         self.retire_all();
-        self.slab = Chunk::default();
+        (self.slab, self.shelf) = Default::default();
         let mut waiting = self.pieces.split_off(self.spilled);
         if self.spilled == 0
             && let Some((_, first)) = waiting.first()

@@ -15,6 +15,11 @@ pub trait Inline<K>: Copy + Hash + Eq + Data {
 
     fn pack(text: &str) -> Option<Self>;
     fn unpack(self) -> K;
+
+    /// The text of a key that is too long to be inline.
+    fn text(_key: &mut K) -> Option<&mut String> {
+        None
+    }
 }
 
 /// The inline form of a key that has none, which makes `Key<K, Never>` just a `K`.
@@ -45,6 +50,11 @@ impl Inline<String> for Short {
     #[inline]
     fn unpack(self) -> String {
         Self::unpack(self)
+    }
+
+    #[inline(always)]
+    fn text(key: &mut String) -> Option<&mut String> {
+        Some(key)
     }
 }
 
@@ -80,12 +90,26 @@ impl<K: Serialize, I> Key<K, I> {
 pub(crate) trait Stored: Data + Hash + Eq {
     type Key;
 
+    const HAS_TEXT: bool;
+
+    /// The key's own string, if it has one. That is never empty, as short text is inline.
+    fn text(&mut self) -> Option<&mut String>;
     fn restore(self) -> Self::Key;
     fn view<R>(&self, look: impl FnOnce(&Self::Key) -> R) -> R;
 }
 
 impl<K: Data + Hashable, I: Inline<K>> Stored for Key<K, I> {
     type Key = K;
+
+    const HAS_TEXT: bool = I::EXISTS;
+
+    #[inline(always)]
+    fn text(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Inline(_) => None,
+            Self::Whole(key) => I::text(key),
+        }
+    }
 
     #[inline(always)]
     fn restore(self) -> K {

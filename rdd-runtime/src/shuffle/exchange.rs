@@ -12,6 +12,7 @@ use crate::exec::job::Job;
 use crate::exec::layout::{Layout, Position};
 use crate::exec::sink::{Intake, Sink};
 use crate::exec::task::{Pace, Task};
+use crate::memory::packer::Packer;
 use crate::memory::scatter::Scatter;
 use crate::memory::spill::Spiller;
 use crate::record::bounds::Data;
@@ -37,6 +38,7 @@ pub(crate) struct Exchange<'a, T> {
     pub(crate) pace: Pace,
     /// False for items that the job will return, which must end up in memory anyway.
     pub(crate) may_spill: bool,
+    pub(crate) packer: Option<Packer<T>>,
     pub(crate) route: Box<Route<'a, T>>,
 }
 
@@ -55,6 +57,7 @@ impl<'a, T: Data + 'a> Exchange<'a, T> {
             moves_later: false,
             pace: Pace::Coarse,
             may_spill: true,
+            packer: None,
             route: Box::new(route),
         }
     }
@@ -114,9 +117,10 @@ impl<'a, T: Data + 'a> Intake<Feed<'a, T>> for Shared<'a, T> {
     }
 
     fn open(self: Arc<Self>, position: Position) -> Result<Feed<'a, T>> {
-        let Exchange { job, grid, stays, .. } = self.exchange;
+        let Exchange { job, grid, stays, packer, .. } = self.exchange;
         let buckets = if stays { grid.per_partition } else { grid.buckets() };
-        let scatter = self.idle.take().unwrap_or_else(|| Scatter::new(job.budget(), buckets));
+        let scatter =
+            self.idle.take().unwrap_or_else(|| Scatter::new(job.budget(), buckets).packing(packer));
         let cursor = Cursor { partition: position.partition, dealt: 0 };
         Ok(Feed::new(heap_of, Dealer { shared: self, scatter, position, cursor }))
     }

@@ -2,13 +2,15 @@
 
 use super::bucket::{HEAVIEST_BUCKET, redeal};
 use super::dealt::{Bucket, Grid};
-use super::exchange::{Dealing, Exchange, deal_checked};
+use super::exchange::{Cursor, Dealing, Exchange, deal_checked};
 use crate::error::{Error, Result};
 use crate::exec::boundary::Boundary;
 use crate::exec::flow::Part;
 use crate::exec::job::Job;
 use crate::exec::scheme::Scheme;
+use crate::memory::packer::Packer;
 use crate::memory::piece::total_weight;
+use crate::memory::scatter::Scatter;
 use crate::record::bounds::Data;
 use crate::record::hash::{hash, remix, spread};
 use crate::record::key::Stored;
@@ -42,7 +44,7 @@ pub(super) fn by_key<'a, Q: Stored + 'a, V: Data + 'a>(
         Some(Scheme::Custom(custom)) => {
             let mismatch = || Error::argument("the partitioner is for another type of key");
             let place = custom.for_keys::<Q::Key>().ok_or_else(mismatch)?;
-            Exchange::new(job, grid, move |items, scatter, _| {
+            keyed(job, grid, move |items, scatter, _| {
                 deal_checked(items, scatter, grid, |(key, _): &(Q, V)| {
                     (key.view(&place), spread(remix(hash(key), 1), grid.per_partition))
                 })
@@ -53,11 +55,19 @@ pub(super) fn by_key<'a, Q: Stored + 'a, V: Data + 'a>(
     Ok(exchange.sink(input))
 }
 
+fn keyed<'a, Q: Stored + 'a, V: Data + 'a>(
+    job: &'a Job,
+    grid: Grid,
+    route: impl Fn(&mut Vec<(Q, V)>, &mut Scatter<(Q, V)>, &Cursor) -> Result<()> + Send + Sync + 'a,
+) -> Exchange<'a, (Q, V)> {
+    Exchange { packer: Packer::of_keys(), ..Exchange::new(job, grid, route) }
+}
+
 pub(super) fn across_partitions<'a, Q: Stored + 'a, V: Data + 'a>(
     job: &'a Job,
     grid: Grid,
 ) -> Exchange<'a, (Q, V)> {
-    Exchange::new(job, grid, move |items, scatter, _| {
+    keyed(job, grid, move |items, scatter, _| {
         let buckets = grid.buckets();
         scatter.extend(items.drain(..).map(|item: (Q, V)| (spread(hash(&item.0), buckets), item)));
         Ok(())
@@ -70,7 +80,7 @@ pub(super) fn within_partitions<'a, Q: Stored + 'a, V: Data + 'a>(
     grid: Grid,
     is_by_hash: bool,
 ) -> Exchange<'a, (Q, V)> {
-    let exchange = Exchange::new(job, grid, move |items, scatter, _| {
+    let exchange = keyed(job, grid, move |items, scatter, _| {
         let bucket = |hash| match is_by_hash {
             true => spread(hash, grid.buckets()) & (grid.per_partition - 1),
             false => spread(remix(hash, 1), grid.per_partition),

@@ -6,9 +6,8 @@ use super::dealt::{Run, Size};
 use crate::error::Result;
 use crate::exec::layout::Position;
 use crate::memory::budget::Budget;
-use crate::memory::chunk::Chunk;
-use crate::memory::hints::HUGE_PAGE;
 use crate::memory::piece::Piece;
+use crate::memory::shelf::Shelf;
 use crate::memory::spill::Spiller;
 use crate::record::bounds::Data;
 use crate::record::codec;
@@ -58,15 +57,13 @@ impl Parcel {
 /// Stores the parcels of one exchange, still encoded: in slabs while the budget has room, and on
 /// disk after that.
 pub(super) struct Inbox {
-    /// The uncut rest of the newest slab.
-    slab: Chunk<u8>,
-    stored: usize,
+    shelf: Shelf,
     spiller: Spiller,
 }
 
 impl Inbox {
     pub(super) fn new(budget: &Arc<Budget>) -> Self {
-        Self { slab: Chunk::default(), stored: 0, spiller: Spiller::new(budget) }
+        Self { shelf: Shelf::default(), spiller: Spiller::new(budget) }
     }
 
     pub(super) fn open<T>(&mut self, mut message: Vec<u8>) -> Result<Run<T>> {
@@ -79,13 +76,9 @@ impl Inbox {
 
         let budget = self.spiller.budget();
         let pieces = if budget.has_room_to_keep() {
-            self.stored += message.len();
-            if self.slab.room() < message.len() {
-                self.slab = Chunk::with_room(budget, self.stored.min(HUGE_PAGE).max(message.len()));
-            }
-            self.slab.append(&mut message);
+            let mut stored = self.shelf.store(budget, &mut message);
             let cut = |(bucket, size, length): Label| {
-                (bucket, Piece::encoded(self.slab.split_front(length), size.len, size.weight))
+                (bucket, Piece::encoded(stored.split_front(length), size.len, size.weight))
             };
             labels.into_iter().map(cut).collect()
         } else {
