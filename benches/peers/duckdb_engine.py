@@ -3,8 +3,9 @@
 import os
 
 import duckdb
-import protocol
 import pyarrow as pa
+
+import protocol
 
 PLAIN = "header = false, auto_detect = false, quote = '', escape = ''"
 SUM_BY_KEY = "SELECT k, sum(v)::BIGINT FROM a GROUP BY k"

@@ -6,6 +6,7 @@ import sys
 import time
 
 import duckdb
+
 from duckdb_engine import connect
 from protocol import peak_mib
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import polars as pl
+
 import protocol
 
 k, v = pl.col("k"), pl.col("v")

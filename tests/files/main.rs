@@ -5,6 +5,8 @@ mod common;
 mod csv_dialects;
 mod csv_splits;
 #[cfg(feature = "parquet")]
+mod duckdb;
+#[cfg(feature = "parquet")]
 mod foreign;
 mod json;
 #[cfg(feature = "parquet")]

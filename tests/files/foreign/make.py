@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 
-def write(name, columns, **options):
+def write(name: str, columns: dict[str, object], **options: object) -> None:
     pq.write_table(pa.table(columns), f"{name}.parquet", store_schema=False, **options)
 
 
@@ -16,7 +16,10 @@ def write(name, columns, **options):
 lists = pa.array([list(range(n % 5)) for n in range(12)], pa.list_(pa.uint8()))
 write("empty_pages", {"list": lists}, data_page_size=1, write_batch_size=1, write_statistics=False)
 
-write("halves", {"half": pa.array([1.5, -2, 65504, 2**-24, float("-inf"), float("nan")], pa.float16())})
+write(
+    "halves",
+    {"half": pa.array([1.5, -2, 65504, 2**-24, float("-inf"), float("nan")], pa.float16())},
+)
 
 moments = {
     "decimal": pa.array([Decimal("-12.00")], pa.decimal128(30, 2)),
