@@ -28,11 +28,11 @@ impl Lookup {
         }
     }
 
-    /// A number for each item, and room for a list of items.
+    /// Room for a number for each item.
     #[inline(always)]
-    pub(super) fn places(&mut self, items: usize) -> (&mut [u32], &mut [u32]) {
+    pub(super) fn places(&mut self, items: usize) -> &mut [u32] {
         self.make_room(items);
-        (&mut self.numbers[..items], &mut self.list[..items])
+        &mut self.numbers[..items]
     }
 
     /// `table_of` gives the table that a hash belongs in.

@@ -1,6 +1,7 @@
 //! Plain data structures for tables, sorting and selection. They know nothing of stages.
 
 pub(crate) mod best;
+pub(crate) mod fixed;
 pub(crate) mod flat;
 pub(crate) mod lookup;
 pub(crate) mod matches;

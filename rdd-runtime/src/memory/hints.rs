@@ -1,6 +1,7 @@
 //! Hints to the processor and the kernel. None of them changes what a program reads or writes.
 #![allow(unsafe_code)]
 
+pub(crate) const CACHE_LINE: usize = 64;
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts loading the cache line at `address`, which need not be valid.

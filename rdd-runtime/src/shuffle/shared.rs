@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::exec::flow::Flow;
 use crate::exec::job::Job;
 use crate::exec::source::Split;
-use crate::kernel::flat::{self, Fixed};
+use crate::kernel::fixed::{Fixed, SMALLEST_REGION};
+use crate::kernel::flat;
 use crate::kernel::lookup::Lookup;
 use crate::kernel::matches::Matches;
 use crate::memory::budget::{Reservation, WORKING_SET};
@@ -66,6 +67,7 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
             (streamed.splits.iter().map(relabel).collect(), streamed.is_coarse);
         let joined = Flow::new(splits, move |split, task, out| {
             let (table, mut lookup) = (&self, Lookup::default());
+            let (mut matches, mut picked) = (Vec::new(), Vec::new());
             streamed.read(split, task, &mut |rows| match &table.form {
                 Form::Dense(regions) => {
                     probe::<Q, V, W, J>(regions, rows, &mut lookup, &mut [], out)
@@ -74,9 +76,10 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
                     unreachable!("these types never get one")
                 }
                 Form::Flat(fixed) if const { !J::PICKS_ROWS || needs_drop::<V>() } => {
-                    for (right, (key, left)) in
-                        fixed.find_all(rows, &mut lookup).zip(rows.drain(..))
-                    {
+                    fixed.match_all(rows, |_, is_found, right| {
+                        matches.push(is_found.then_some(right));
+                    });
+                    for (right, (key, left)) in matches.drain(..).zip(rows.drain(..)) {
                         if right.map_or(J::LONE_LEFT, |_| J::ON_MATCH == OnMatch::EveryPair) {
                             put::<Q, V, W, J>(out, key, Some(left), right);
                         }
@@ -84,8 +87,16 @@ impl<'a, Q: Stored + 'a, W: Data + 'a> SharedTable<Q, W> {
                     out.check()
                 }
                 Form::Flat(fixed) => {
-                    let picked = fixed.select(rows, &mut lookup, J::ON_MATCH == OnMatch::EveryPair);
-                    out.put_all(picked.map(|(left, right)| J::picked_row(left, || right)))
+                    let Some(first) = rows.first() else { return Ok(()) };
+                    picked.resize(rows.len(), J::picked_row(first, || fixed.any_value()));
+                    let (room, mut len) = (&mut picked[..], 0);
+                    fixed.match_all(rows, |left, is_found, right| {
+                        room[len] = J::picked_row(left, || right);
+                        len += usize::from(is_found == (J::ON_MATCH == OnMatch::EveryPair));
+                    });
+                    picked.truncate(len);
+                    out.put_batch(&mut picked);
+                    out.check()
                 }
             })
         });
@@ -104,8 +115,8 @@ fn build_flat<Q: Stored, W: Data>(
     let lengths = || buckets.iter().map(|bucket| total_len(bucket));
     let (rows, fullest) = (lengths().sum::<usize>(), lengths().max().unwrap_or(0));
     let sparseness = if rows < 1 << 14 { 8 } else { 2 };
-    let region =
-        (sparseness * rows / buckets.len()).max(fullest + fullest / 4 + 1).next_power_of_two();
+    let region = (sparseness * rows / buckets.len()).max(fullest + fullest / 4 + 1);
+    let region = region.max(SMALLEST_REGION).next_power_of_two();
     let slots = region * buckets.len();
     let Some(first) = buckets.iter().flatten().next() else { return Ok(None) };
     if slots > 32 * rows || slots * size_of::<(Q, W)>() > 2 * WORKING_SET {
@@ -113,7 +124,9 @@ fn build_flat<Q: Stored, W: Data>(
     }
     let first = first.read(|rows| Ok(rows[0].clone()))?;
     let mut fixed = Fixed::new(
-        chunk::repeat(&first, slots, |count, each| job.step(BUILDING).for_each(count, each))?,
+        chunk::repeat(&first, slots + SMALLEST_REGION, |count, each| {
+            job.step(BUILDING).for_each(count, each)
+        })?,
         buckets.len(),
     );
     job.step(BUILDING);
