@@ -39,6 +39,14 @@ fn combining_in_a_large_table() {
     check_reduce(120_000, &|n| scrambled(n) % 40_000);
 }
 
+/// A flat table marks its vacant slots with the first key that it meets.
+#[test]
+fn the_first_key_keeps_combining_in_a_large_table() {
+    for first in 0..4 {
+        check_reduce(30_000, &|n| if n % 7 == 0 { first } else { scrambled(n) });
+    }
+}
+
 #[test]
 fn combining_stops_while_keys_are_new_and_resumes_when_they_repeat() {
     check_reduce(330_000, &|n| (n % 80_000) << 16);

@@ -125,7 +125,8 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
         for (&home, (key, item)) in homes.iter().zip(&*items) {
             // Nine keys in ten are in one of these two slots, so one branch serves both.
             let (home, next) = (home as usize & table.mask, (home as usize + 1) & table.mask);
-            let likely = select_unpredictable(table.slots[next].0 == *key, next, home);
+            // Home goes first, since a vacant slot after it has the first entry's key too.
+            let likely = select_unpredictable(table.slots[home].0 == *key, home, next);
             let is_there = table.slots[likely].0 == *key;
             match if is_there { Ok(likely) } else { table.seek(home, key) } {
                 Ok(at) => table.slots[at].1 = add(table.slots[at].1.clone(), item.clone()),
@@ -191,5 +192,40 @@ impl<K: Hash + Eq + Clone, V: Clone> Flat<K, V> {
             batch.clear();
         }
         std::mem::take(&mut self.len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn every_way_of_adding_reaches_every_key_and_the_first_above_all() {
+        for seed in 0..200 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let keys: Vec<u64> = (0..rng.usize(1..300)).map(|_| rng.u64(..)).collect();
+            let (mut flat, mut lookup) = (Flat::new(rng.usize(..10_000)), Lookup::default());
+            let mut expected = BTreeMap::new();
+            for _ in 0..12 {
+                let drawn = (0..rng.usize(..100)).map(|_| keys[rng.usize(..keys.len())]);
+                let mut items = Vec::from_iter([keys[0]].into_iter().chain(drawn).zip(1u64..));
+                items.iter().for_each(|&(key, n)| *expected.entry(key).or_insert(0) += n);
+                if rng.bool() {
+                    flat.upsert_all(&mut items, &mut lookup, |n| n, |a, b| a + b);
+                }
+                for (key, n) in items {
+                    match flat.at_home(&key) {
+                        Some(sum) => *sum += n,
+                        None => flat.upsert(key, n, |n| n, |a, b| a + b),
+                    }
+                }
+            }
+            let mut found = Vec::new();
+            assert_eq!(flat.drain(|batch| found.append(batch)), expected.len());
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter(expected), "seed {seed}");
+        }
     }
 }
