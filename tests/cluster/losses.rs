@@ -161,7 +161,11 @@ fn a_hundred_kills_at_random_moments() {
             .iter()
             .for_each(|outcome| assert_contains(outcome, &format!("lost {}", launch.name(victim))));
         errors += usize::from(!failures.is_empty());
-        if failures.len() < outcomes.len() || !names(launch.folder()).is_empty() {
+        // Only the first host clears up once all parts are written. The next save does it then.
+        let mut left = names(launch.folder());
+        left.retain(|name| victim != 0 || name != ".out.saving");
+        if failures.len() < outcomes.len() || !left.is_empty() {
+            assert_eq!(left, ["out"], "host {victim} was killed");
             assert_saved(launch.folder());
         }
     }

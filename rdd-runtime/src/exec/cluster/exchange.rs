@@ -170,7 +170,9 @@ impl Group for Cluster {
         let state = self.shared.wait_until(|state| {
             let mut others =
                 state.peers.iter().enumerate().filter(|&(rank, _)| rank != self.rank());
-            others.all(|(_, peer)| peer.decided >= number || peer.has_given_up)
+            // A peer with an outcome that this host lacks goes on, so it must hear of the loss.
+            others
+                .all(|(_, peer)| peer.has_given_up || (outcome.is_some() && peer.decided >= number))
         });
         outcome.unwrap_or_else(|| {
             Err(Error::new(ErrorKind::Cluster, state.loss.as_deref().unwrap_or_default()))
