@@ -1,4 +1,5 @@
-//! What the macros' expansions name. None of it is for users, and it changes without notice.
+//! What the macros' expansions and `rdd-local` name. None of it is for users, and it changes
+//! without notice.
 
 pub use core::iter::Iterator;
 pub use core::option::Option::{None, Some};
@@ -7,6 +8,8 @@ pub use core::result::Result::{Err, Ok};
 pub use rdd_macros::{explain, pipeline};
 
 pub use crate::exec::boundary::Boundary;
+#[cfg(feature = "cluster")]
+pub use crate::exec::cluster::ports::ReservedPorts;
 pub use crate::exec::feed::Feed;
 pub use crate::exec::flow::side;
 pub use crate::exec::job::run;

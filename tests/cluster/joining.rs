@@ -66,7 +66,7 @@ fn a_wrong_secret_or_binary_is_refused_and_the_job_goes_on() {
 fn stray_clients_are_refused_and_the_job_goes_on() {
     let launch = Launch::new(count);
     let first = launch.start(0);
-    let connect = || TcpStream::connect(&launch.addresses[0]);
+    let connect = || TcpStream::connect(&launch.ports.addresses[0]);
     assert!(eventually(|| connect().is_ok()));
     let _strays = [&b""[..], b"GET / HTTP/1.1\r\n\r\n", &[0; 100]].map(|request| {
         let mut stray = connect().unwrap();
@@ -82,7 +82,7 @@ fn stray_clients_are_refused_and_the_job_goes_on() {
 fn a_process_listens_only_on_its_own_address() {
     let launch = Launch::new(count);
     let _first = launch.start(0);
-    let port: u16 = launch.addresses[0].rsplit_once(':').unwrap().1.parse().unwrap();
+    let port: u16 = launch.ports.addresses[0].rsplit_once(':').unwrap().1.parse().unwrap();
     let loopback = u32::from_ne_bytes([127, 0, 0, 1]);
     let listening = format!("{loopback:08X}:{port:04X} 00000000:0000 0A");
     assert!(eventually(|| fs::read_to_string("/proc/net/tcp").unwrap().contains(&listening)));

@@ -6,12 +6,12 @@
 use std::ffi::OsStr;
 use std::fmt::Debug;
 use std::fs::{self, File};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use rdd_runtime::__private::ReservedPorts;
 use rdd_runtime::{Error, RddContext};
 use tempfile::TempDir;
 
@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 const OUTCOME: &str = "\noutcome: ";
 
 pub(crate) struct Launch {
-    pub(crate) addresses: Vec<String>,
+    pub(crate) ports: ReservedPorts,
     folder: TempDir,
 }
 
@@ -37,10 +37,7 @@ impl Launch {
             }
             process::exit(0);
         }
-        let listeners = [(); HOSTS].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let addresses =
-            listeners.iter().map(|port| port.local_addr().unwrap().to_string()).collect();
-        Self { addresses, folder: tempfile::tempdir().unwrap() }
+        Self { ports: ReservedPorts::new(HOSTS).unwrap(), folder: tempfile::tempdir().unwrap() }
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -49,7 +46,7 @@ impl Launch {
 
     /// How errors name a host.
     pub(crate) fn name(&self, rank: usize) -> String {
-        format!("host {rank} ({})", self.addresses[rank])
+        format!("host {rank} ({})", self.ports.addresses[rank])
     }
 
     pub(crate) fn command(&self, rank: usize) -> Command {
@@ -66,7 +63,7 @@ impl Launch {
                 "--nocapture",
             ])
             .env("TEST_FOLDER", self.folder())
-            .env("RDD_HOSTS", self.addresses.join(","))
+            .env("RDD_HOSTS", self.ports.addresses.join(","))
             .env("RDD_RANK", rank.to_string())
             .env("RDD_SECRET", "a secret that only tests use")
             .env("RDD_THREADS", (1 + rank % 2).to_string());

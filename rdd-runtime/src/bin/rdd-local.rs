@@ -3,11 +3,11 @@
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Ipv4Addr, TcpListener};
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use rdd_runtime::__private::ReservedPorts;
 use rdd_runtime::RddContext;
 use ring::rand::{SystemRandom, generate};
 
@@ -46,7 +46,8 @@ fn run(count: usize, command: &mut Command) -> Result<ExitCode, Box<dyn Error>> 
     }
     let secret = generate::<[u8; 32]>(&SystemRandom::new()).map_err(|_| "cannot make a secret")?;
     command.env("RDD_SECRET", secret.expose().map(|byte| format!("{byte:02x}")).concat());
-    command.env("RDD_HOSTS", free_addresses(count)?.join(","));
+    let ports = ReservedPorts::new(count)?;
+    command.env("RDD_HOSTS", ports.addresses.join(","));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
 
     thread::scope(|scope| {
@@ -63,12 +64,6 @@ fn run(count: usize, command: &mut Command) -> Result<ExitCode, Box<dyn Error>> 
         }
         Ok(processes.wait()?)
     })
-}
-
-fn free_addresses(count: usize) -> io::Result<Vec<String>> {
-    let listeners: io::Result<Vec<_>> =
-        (0..count).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).collect();
-    listeners?.iter().map(|listener| Ok(listener.local_addr()?.to_string())).collect()
 }
 
 /// Copies whole lines, each marked with the rank that wrote it.

@@ -11,6 +11,7 @@ mod envelope;
 mod exchange;
 mod link;
 mod mesh;
+pub(crate) mod ports;
 mod pump;
 mod secure;
 mod settings;

@@ -9,19 +9,19 @@ use std::thread;
 use std::time::Duration;
 
 use super::exchange::WINDOW_BYTES;
+use super::ports::ReservedPorts;
 use super::secure::{Channel, Role};
 use super::*;
 use crate::error::{Error, ErrorKind};
 
-fn free_hosts(size: usize) -> Vec<String> {
-    let listeners: Vec<_> = (0..size).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
-    listeners.iter().map(|listener| listener.local_addr().unwrap().to_string()).collect()
+fn free_hosts(size: usize) -> ReservedPorts {
+    ReservedPorts::new(size).unwrap()
 }
 
-fn settings(hosts: &[String], rank: usize) -> Settings {
+fn settings(hosts: &ReservedPorts, rank: usize) -> Settings {
     let (start_timeout, silence_limit) = (Duration::from_secs(30), Duration::from_secs(10));
     Settings {
-        hosts: hosts.to_vec(),
+        hosts: hosts.addresses.clone(),
         rank,
         key: [1; 32],
         program: [2; 32],
@@ -30,7 +30,7 @@ fn settings(hosts: &[String], rank: usize) -> Settings {
     }
 }
 
-fn impatient(hosts: &[String], rank: usize) -> Settings {
+fn impatient(hosts: &ReservedPorts, rank: usize) -> Settings {
     Settings { start_timeout: Duration::from_secs(1), ..settings(hosts, rank) }
 }
 
@@ -263,7 +263,7 @@ fn a_host_that_differs_is_refused_with_the_cause() {
     let changes: [(Change, &str); 3] = [
         (|settings| settings.key[0] += 1, "RDD_SECRET"),
         (|settings| settings.program[0] += 1, "different binary"),
-        (|settings| settings.hosts.extend(free_hosts(1)), "different RDD_HOSTS"),
+        (|settings| settings.hosts.push("127.0.0.1:1".into()), "different RDD_HOSTS"),
     ];
     on_ranks(changes.len(), |case| {
         let ((change, cause), hosts) = (changes[case], free_hosts(2));
@@ -273,7 +273,10 @@ fn a_host_that_differs_is_refused_with_the_cause() {
                 change(&mut settings);
             }
             let message = Cluster::join(settings).err().unwrap().to_string();
-            assert!(message.contains(&hosts[1 - rank]) && message.contains(cause), "{message}");
+            assert!(
+                message.contains(&hosts.addresses[1 - rank]) && message.contains(cause),
+                "{message}"
+            );
         });
     });
 }
