@@ -161,9 +161,7 @@ fn a_hundred_kills_at_random_moments() {
             .iter()
             .for_each(|outcome| assert_contains(outcome, &format!("lost {}", launch.name(victim))));
         errors += usize::from(!failures.is_empty());
-        // Only the first host clears up once all parts are written. The next save does it then.
-        let mut left = names(launch.folder());
-        left.retain(|name| victim != 0 || name != ".out.saving");
+        let left = names(launch.folder());
         if failures.len() < outcomes.len() || !left.is_empty() {
             assert_eq!(left, ["out"], "host {victim} was killed");
             assert_saved(launch.folder());

@@ -61,6 +61,10 @@ impl RddContext {
         self.0.group.size()
     }
 
+    pub(crate) fn has_lost_host(&self, rank: usize) -> bool {
+        self.0.group.has_lost(rank)
+    }
+
     /// The metrics of the job that ended last on this context, whether or not it failed.
     pub fn last_job(&self) -> Option<JobMetrics> {
         self.0.recent_jobs.lock().back().cloned()

@@ -29,6 +29,9 @@ pub(crate) trait Group: Send + Sync {
     /// Whether the next exchange is sure to fail, because a host is lost or has already failed it.
     /// Tasks poll this, so it is one atomic load.
     fn is_interrupted(&self) -> bool;
+
+    /// Whether this host's own link to `rank` has failed.
+    fn has_lost(&self, rank: usize) -> bool;
 }
 
 /// A group of one.
@@ -54,6 +57,10 @@ impl Group for Alone {
     }
 
     fn is_interrupted(&self) -> bool {
+        false
+    }
+
+    fn has_lost(&self, _rank: usize) -> bool {
         false
     }
 }

@@ -10,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::context::RddContext;
 use crate::exec::job::Job;
 
 const LOCK: &str = "lock";
@@ -24,8 +25,9 @@ pub(crate) struct Staging {
     folder: PathBuf,
     home: PathBuf,
     _lock: Option<File>,
-    /// Whether this host clears up. On success only the first one does.
+    /// Whether this host clears up. Once all is written only the first does, unless it is lost.
     is_mine: bool,
+    context: RddContext,
 }
 
 impl Staging {
@@ -45,7 +47,7 @@ impl Staging {
             check(path)?;
         }
         let run = job.all_gather(vec![fastrand::u64(..)])?[0];
-        let mut staging = Self::new(path, run, is_first).map_err(failed)?;
+        let mut staging = Self::new(job, path, run).map_err(failed)?;
         if is_first {
             // Clearing up may have put an earlier output back.
             check(path)?;
@@ -60,16 +62,25 @@ impl Staging {
         job.on_success(move || {
             staging.is_mine = is_first;
             if !is_first {
-                return Ok(Box::new(|| Ok(())));
+                // Kept, to clear up if the first host is lost.
+                return Ok(Box::new(move || {
+                    let _kept = &staging;
+                    Ok(())
+                }));
             }
             let finished = finish(&staging.folder).map_err(|error| staging.failed(error))?;
             check(&staging.shown)?;
-            Ok(Box::new(move || staging.publish(&finished).map_err(|error| staging.failed(error))))
+            let mut staging = Some(staging);
+            Ok(Box::new(move || {
+                let staging = staging.take().expect("an output is published once");
+                staging.publish(&finished).map_err(|error| staging.failed(error))
+            }))
         });
         Ok(folder)
     }
 
-    fn new(path: &Path, run: u64, is_first: bool) -> io::Result<Self> {
+    fn new(job: &Job, path: &Path, run: u64) -> io::Result<Self> {
+        let (is_first, context) = (job.rank() == 0, job.context().clone());
         // A link is followed, so that the output lands on the disk that it points to.
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let name = target.file_name().ok_or_else(|| io::Error::other("it has no name"))?;
@@ -77,7 +88,8 @@ impl Staging {
             target.with_file_name(OsString::from_iter([".".as_ref(), name, ".saving".as_ref()]));
         let _lock = is_first.then(|| lock(&home)).transpose()?;
         let folder = home.join(format!("{run:016x}"));
-        let staging = Self { shown: path.to_owned(), target, folder, home, _lock, is_mine: true };
+        let staging =
+            Self { shown: path.to_owned(), target, folder, home, _lock, is_mine: true, context };
         if is_first {
             staging.clear_earlier_runs()?;
             fs::create_dir(&staging.folder)?;
@@ -143,7 +155,7 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
 impl Drop for Staging {
     fn drop(&mut self) {
         // What cannot be removed now is removed by the next run.
-        if self.is_mine {
+        if self.is_mine || self.context.has_lost_host(0) {
             let _ = discard(&self.folder);
             let _ = fs::remove_file(self.home.join(LOCK));
             let _ = fs::remove_dir(&self.home);

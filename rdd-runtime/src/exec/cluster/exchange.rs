@@ -182,4 +182,8 @@ impl Group for Cluster {
     fn is_interrupted(&self) -> bool {
         self.shared.is_interrupted()
     }
+
+    fn has_lost(&self, rank: usize) -> bool {
+        self.shared.has_lost(rank)
+    }
 }

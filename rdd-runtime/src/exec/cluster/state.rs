@@ -65,6 +65,7 @@ pub(super) struct Peer {
     pub(super) decided: u64,
     /// It is lost, or knows that another is. Either way it needs nothing more from this host.
     pub(super) has_given_up: bool,
+    has_failed_link: bool,
 }
 
 pub(super) struct State {
@@ -97,6 +98,10 @@ impl Shared {
 
     pub(super) fn loss(&self) -> Option<String> {
         self.state.lock().loss.clone()
+    }
+
+    pub(super) fn has_lost(&self, peer: usize) -> bool {
+        self.state.lock().peers[peer].has_failed_link
     }
 
     pub(super) fn wait_until(&self, ready: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
@@ -152,7 +157,10 @@ impl Shared {
             self.settings.name(peer),
             self.settings.rank
         );
-        self.change(|state| self.give_up(state, peer, reason));
+        self.change(|state| {
+            state.peers[peer].has_failed_link = true;
+            self.give_up(state, peer, reason);
+        });
     }
 
     fn give_up(&self, state: &mut State, peer: usize, reason: String) {

@@ -20,7 +20,8 @@ use crate::memory::budget::Budget;
 
 /// Checks that an output can be put in place, and gives what does so.
 type Commit = Box<dyn FnOnce() -> Result<Publish> + Send>;
-pub(crate) type Publish = Box<dyn FnOnce() -> Result<()>>;
+/// Called once, and kept until every host knows how that went.
+pub(crate) type Publish = Box<dyn FnMut() -> Result<()>>;
 
 pub struct Job {
     context: RddContext,
@@ -109,8 +110,9 @@ impl Job {
         if !commits.is_empty() {
             self.barrier()?;
         }
-        let ready: Vec<_> = commits.into_iter().map(|commit| commit()).collect::<Result<_>>()?;
-        ready.into_iter().try_for_each(|publish| publish())?;
+        let mut ready: Vec<_> =
+            commits.into_iter().map(|commit| commit()).collect::<Result<_>>()?;
+        ready.iter_mut().try_for_each(|publish| publish())?;
         self.barrier()
     }
 
