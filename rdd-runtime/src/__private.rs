@@ -22,15 +22,17 @@ pub use crate::fused::sample::{Sampler, fractions, repeat};
 pub use crate::record::bounds::Sides;
 pub use crate::record::order::rank;
 pub use crate::record::walk::shaped;
+pub use crate::shuffle::cartesian::cartesian;
 pub use crate::shuffle::combine::Combining;
 pub use crate::shuffle::group::cogroup;
 pub use crate::shuffle::join::{
     full_outer_join, intersection, join, left_outer_join, right_outer_join, subtract,
     subtract_by_key,
 };
+pub use crate::shuffle::numbered::zip_with_unique_id;
 pub use crate::shuffle::pipe::pipe;
-pub use crate::shuffle::stored::cartesian;
-pub use crate::shuffle::whole::{partitions, zip, zip_partitions, zip_with_unique_id};
+pub use crate::shuffle::streamed::{partitions, zip, zip_partitions};
+pub use crate::shuffle::whole::glom;
 pub use crate::sink::choose::{Choosing, Drawing};
 pub use crate::sink::estimate::Sketching;
 pub use crate::sink::file::csv::CsvPart;

@@ -55,6 +55,7 @@ pub use exec::metrics::{JobMetrics, PartitionSizes, StageMetrics};
 pub use exec::plan::Plan;
 pub use partitioner::{HashPartitioner, Partitioner, RangePartitioner};
 pub use record::bounds::Data;
+pub use shuffle::streamed::Partition;
 pub use sink::stats::Stats;
 pub use source::rdd::Rdd;
 

@@ -12,6 +12,7 @@ mod explain;
 mod hostile;
 mod hygiene;
 mod planner;
+mod streaming;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

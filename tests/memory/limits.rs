@@ -39,16 +39,22 @@ fn a_group_past_the_limit_is_an_error_that_suggests_what_copes() {
 #[test]
 fn a_whole_partition_past_the_limit_is_an_error_that_names_partitions() {
     let pairs = one_heavy_key(&tight());
-    let outcomes = [
-        pipeline!(pairs.glom().count()),
-        pipeline!(pairs.map_partitions(|pairs| pairs).count()),
-        pipeline!(pairs.zip(pairs).count()),
-    ];
-    for error in outcomes.map(Result::unwrap_err) {
-        assert_eq!(error.kind(), ErrorKind::Memory);
-        assert!(error.to_string().contains("`partitions`"), "{error}");
-    }
+    let error = pipeline!(pairs.glom().count()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Memory);
+    assert!(error.to_string().contains("`partitions`"), "{error}");
     assert_eq!(pipeline!(pairs.repartition(4).glom().count()).unwrap(), 4);
+}
+
+#[test]
+fn a_partition_past_the_limit_streams_to_functions_and_commands() {
+    let pairs = one_heavy_key(&tight());
+    let counts = [
+        pipeline!(pairs.map_partitions(|pairs| pairs).count()),
+        pipeline!(pairs.zip(pairs).filter(|(a, b)| a == b).count()),
+        pipeline!(pairs.zip_partitions(pairs, |a, b| a.zip(b)).count()),
+        pipeline!(pairs.values().pipe(["cat"]).count()),
+    ];
+    assert_eq!(counts.map(Result::unwrap), [ROWS; 4]);
 }
 
 #[test]

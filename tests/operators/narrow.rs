@@ -105,7 +105,7 @@ fn whole_partitions_come_in_order_with_their_index() {
             pipeline!({
                 let words = sc.parallelize(&words, partitions = case.partitions);
                 (
-                    words.map_partitions(|words| words.rev()).collect(),
+                    words.map_partitions(|words| Vec::from_iter(words).into_iter().rev()).collect(),
                     words.map_partitions_with_index(|at, words| [(at, words.count())]).collect(),
                     words.zip_with_index().collect(),
                     words.zip_with_unique_id().collect(),

@@ -17,11 +17,11 @@ fn held_job() {
         std::process::exit(1)
     });
     let sc = builder().build().unwrap();
-    let hold = |index, items| {
+    let hold = |index, items: rdd_runtime::Partition<i32>| {
         if index == 3 {
             std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
         }
-        items
+        Vec::from_iter(items)
     };
     pipeline!(sc.range(0..1000).repartition(4).map_partitions_with_index(hold).count()).unwrap();
     eprint!("the result");

@@ -76,14 +76,14 @@ const fn zipping(
 }
 
 pub(super) const PARTITIONS: &[Operator] = &[
-    by_partition("glom", "let item = item.1; #rest"),
-    by_partition("_iterators", "let item = rt::each(item.1); #rest"),
-    by_partition("map_partitions", "let partition = rt::each(item.1); for item in rt::each(rt::apply(partition, #f)) { #rest }")
+    zipping("glom", &[ITEM], "rt::glom(job, &#boundary, #sides)"),
+    by_partition("_iterators", "let item = item.1; #rest"),
+    by_partition("map_partitions", "let partition = item.1; for item in rt::each(rt::apply(partition, #f)) { #rest }")
         .takes(&[InLoop(&["partition"])])
         .is(EXPANDED),
     by_partition(
         "map_partitions_with_index",
-        "let (index, partition) = (item.0, rt::each(item.1)); for item in rt::each(rt::apply2(index, partition, #f)) { #rest }",
+        "let (index, partition) = item; for item in rt::each(rt::apply2(index, partition, #f)) { #rest }",
     )
     .takes(&[InLoop(&["index", "partition"])])
     .is(EXPANDED),
@@ -91,7 +91,7 @@ pub(super) const PARTITIONS: &[Operator] = &[
     zipping("zip_partitions", &[ITEM, ITEM], "rt::zip_partitions(job, &#boundary, (#sides))")
         .takes(&[Other, InLoop(&["left", "right"])])
         .is(EXPANDED)
-        .code("let (left, right) = (rt::each(item.0), rt::each(item.1)); for item in rt::each(rt::apply2(left, right, #f)) { #rest }"),
+        .code("let (left, right) = item; for item in rt::each(rt::apply2(left, right, #f)) { #rest }"),
     zipping("zip_with_unique_id", &[ITEM], "rt::zip_with_unique_id(job, &#boundary, #sides)"),
     zipping(
         "pipe",

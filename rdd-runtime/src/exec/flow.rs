@@ -3,6 +3,8 @@
 //! Every shuffle gives a flow. So does a loop that has not run yet, a *side*, which lets an
 //! operator such as `join` decide at run time whether to store it or to stream it.
 
+use std::ops::Range;
+
 use parking_lot::Mutex;
 
 use super::feed::{Feed, Scale};
@@ -101,6 +103,11 @@ impl<'a, T> Flow<'a, T> {
     /// Keeps each partition in one task, for a loop that counts its items.
     pub fn coarse(self) -> Self {
         Self { is_coarse: true, ..self }
+    }
+
+    pub(crate) fn splits_of(&self, partition: usize) -> Range<usize> {
+        let start = |partition| self.splits.partition_point(|split| split.partition < partition);
+        start(partition)..start(partition + 1)
     }
 
     /// Gives one split's items to `consume`, in batches.

@@ -18,6 +18,7 @@ pub(crate) mod metrics;
 pub(crate) mod observer;
 pub(crate) mod plan;
 pub(crate) mod processor;
+pub(crate) mod pull;
 pub(crate) mod scheme;
 pub(crate) mod sink;
 pub(crate) mod source;

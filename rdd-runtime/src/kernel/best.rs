@@ -11,11 +11,12 @@ pub(crate) struct Best<T> {
     /// The last of the best `wanted` items at the latest pruning. Only a better item can matter.
     cutoff: Option<T>,
     items: Vec<T>,
+    prune_at: usize,
 }
 
 impl<T> Best<T> {
     pub(crate) fn new(wanted: usize) -> Self {
-        Self { wanted, cutoff: None, items: Vec::new() }
+        Self { wanted, cutoff: None, items: Vec::new(), prune_at: wanted.saturating_mul(2) }
     }
 
     #[inline(always)]
@@ -32,6 +33,9 @@ impl<T> Best<T> {
     /// Takes an item that comes before the cutoff.
     #[inline(always)]
     pub(crate) fn admit(&mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) {
+        if self.items.len() + 1 < self.prune_at && self.items.len() != self.items.capacity() {
+            return self.items.push(item);
+        }
         // By value, since a pointer to `self` would keep the cutoff in memory.
         *self = self.take().with(item, compare);
     }
@@ -40,11 +44,11 @@ impl<T> Best<T> {
     #[inline(never)]
     fn with(mut self, item: T, compare: impl Fn(&T, &T) -> Ordering) -> Self {
         self.items.push(item);
-        // Rising input is all admitted, so small items are pruned in longer runs.
-        let fewest = if self.cutoff.is_none() || needs_drop::<T>() { 0 } else { 64 };
-        if self.items.len() / 2 >= self.wanted && self.items.len() >= fewest {
+        if self.items.len() >= self.prune_at {
             self.prune(compare);
             self.cutoff = self.items.pop();
+            // Rising input is all admitted, so small items are pruned in longer runs.
+            self.prune_at = self.prune_at.max(if needs_drop::<T>() { 0 } else { 64 });
         }
         self
     }

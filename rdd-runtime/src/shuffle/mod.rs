@@ -6,6 +6,7 @@
 
 pub(crate) mod aggregator;
 mod bucket;
+pub(crate) mod cartesian;
 pub(crate) mod combine;
 pub(crate) mod dealt;
 pub(crate) mod exchange;
@@ -16,9 +17,10 @@ mod join_kind;
 mod keyed;
 mod merge;
 pub(crate) mod movement;
+pub(crate) mod numbered;
 mod parcel;
 pub(crate) mod pipe;
 mod shared;
 pub(crate) mod sort;
-pub(crate) mod stored;
+pub(crate) mod streamed;
 pub(crate) mod whole;

@@ -1,7 +1,7 @@
-//! The operators that take each partition whole, in one task.
+//! Holds a partition whole, for `glom`.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -52,11 +52,6 @@ impl<T> Flow<'_, T> {
         Self { scale, ..self }
     }
 
-    fn splits_of(&self, partition: usize) -> Range<usize> {
-        let start = |partition| self.splits.partition_point(|split| split.partition < partition);
-        start(partition)..start(partition + 1)
-    }
-
     /// All of a partition's items. They count against the budget while the reservation lives.
     pub(super) fn hold(&self, partition: usize, task: &Task<'_>) -> Result<(Vec<T>, Reservation)> {
         let budget = task.job.budget();
@@ -92,69 +87,14 @@ pub(super) fn by_partition<'a, T>(
     Ok(Flow::unweighed((0..layout.count).map(Split::of).collect(), produce))
 }
 
-/// Gives each partition as one item, with its index.
-pub fn partitions<'a, T: 'a>(
+pub fn glom<'a, T: 'a>(
     _: &Job,
     boundary: &Boundary,
     side: Flow<'a, T>,
-) -> Result<Flow<'a, (usize, Vec<T>)>> {
+) -> Result<Flow<'a, Vec<T>>> {
     by_partition(&boundary.output, move |index, task, out| {
         let (items, _held) = side.hold(index, task)?;
-        out.put_batch(&mut vec![(index, items)]);
+        out.put_batch(&mut vec![items]);
         out.check()
-    })
-}
-
-pub fn zip_partitions<'a, T: 'a, U: 'a>(
-    _: &Job,
-    boundary: &Boundary,
-    (left, right): (Flow<'a, T>, Flow<'a, U>),
-) -> Result<Flow<'a, (Vec<T>, Vec<U>)>> {
-    by_partition(&boundary.output, move |index, task, out| {
-        let ((left, _left), (right, _right)) = (left.hold(index, task)?, right.hold(index, task)?);
-        out.put_batch(&mut vec![(left, right)]);
-        out.check()
-    })
-}
-
-pub fn zip<'a, T: 'a, U: 'a>(
-    _: &Job,
-    boundary: &Boundary,
-    (left, right): (Flow<'a, T>, Flow<'a, U>),
-) -> Result<Flow<'a, (T, U)>> {
-    by_partition(&boundary.output, move |index, task, out| {
-        let (right, _held) = right.hold(index, task)?;
-        let (right_len, mut left_len, mut right) = (right.len(), 0, right.into_iter());
-        left.splits_of(index).try_for_each(|split| {
-            left.read(split, task, &mut |items| {
-                left_len += items.len();
-                out.put_all(items.drain(..).zip(right.by_ref()))
-            })
-        })?;
-        if left_len == right_len {
-            return Ok(());
-        }
-        Err(Error::data(format_args!(
-            "cannot zip a partition of {left_len} items with one of {right_len}"
-        )))
-    })
-}
-
-pub fn zip_with_unique_id<'a, T: 'a>(
-    _: &Job,
-    boundary: &Boundary,
-    side: Flow<'a, T>,
-) -> Result<Flow<'a, (T, u64)>> {
-    let partitions = boundary.output.count as u64;
-    by_partition(&boundary.output, move |index, task, out| {
-        let mut next = index as u64;
-        side.splits_of(index).try_for_each(|split| {
-            side.read(split, task, &mut |items| {
-                out.put_all(items.drain(..).map(|item| {
-                    next += partitions;
-                    (item, next - partitions)
-                }))
-            })
-        })
     })
 }
