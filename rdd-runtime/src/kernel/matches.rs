@@ -68,14 +68,15 @@ impl<K: Hash + Eq, W> Matches<K, W> {
 
     /// The values of an entry's key: all but the last, and the last.
     #[inline(always)]
-    pub(crate) fn values(&self, number: usize) -> (impl Iterator<Item = &W>, &W) {
+    pub(crate) fn values(&self, number: usize) -> (impl ExactSizeIterator<Item = &W>, &W) {
         let first = &self.table.entries()[number].1;
         let further = match self.starts.get(number..number + 2) {
             Some(&[start, end]) => &self.further[start as usize..end as usize],
             _ => &[],
         };
         let last = further.last().map_or(first, |row| &row.1);
-        (std::iter::once(first).chain(further.iter().map(|row| &row.1)).take(further.len()), last)
+        let mut earlier = first;
+        (further.iter().map(move |row| std::mem::replace(&mut earlier, &row.1)), last)
     }
 
     pub(crate) fn clear(&mut self) {

@@ -158,9 +158,10 @@ pub(super) fn probe<Q: Stored, V: Data, W: Data, J: Kind<Q::Key, V, W>>(
             continue;
         }
         let (others, last) = region.values(number);
-        others.for_each(|other| {
-            put::<Q, V, W, J>(out, key.clone(), Some(value.clone()), Some(other))
-        });
+        out.put_all(others.map(|other| {
+            J::row(key.clone().restore(), Some(value.clone()), Some(other.clone()))
+                .expect("every kind keeps a pair")
+        }))?;
         put::<Q, V, W, J>(out, key, Some(value), Some(last));
         out.check()?;
     }
