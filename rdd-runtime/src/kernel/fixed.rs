@@ -3,14 +3,18 @@
 //! A key's home is the first slot of a cache line, so nearly every lookup needs that line alone.
 
 use std::hash::Hash;
-use std::hint::{black_box, select_unpredictable};
+use std::hint::select_unpredictable;
 
 use super::flat::Slots;
 use crate::memory::hints::{CACHE_LINE, prefetch};
 use crate::record::hash::{hash, spread};
 
-/// How many items before its turn a key's line is asked for.
-const AHEAD: usize = 32;
+/// How many items take each step of a lookup together.
+const BLOCK: usize = 32;
+/// The most bytes in a table that stays in the cache, where a step of its own only costs time.
+const SMALL_TABLE: usize = 512 << 10;
+/// Marks the last slot of a full line that lacks the key.
+const GOES_ON: usize = 1 << (usize::BITS - 1);
 /// The fewest slots in a region: the most that a line is taken to have.
 pub(crate) const SMALLEST_REGION: usize = 4;
 
@@ -73,38 +77,57 @@ impl<K: Hash + Eq + Clone, V: Clone> Fixed<K, V> {
         let slots = &self.table.slots[self.skipped..];
         // A copy, so that the loop keeps it in registers.
         let table = Slots { slots, first: self.table.first.clone(), mask: self.table.mask };
-        let ask = |(key, _): &(K, X)| {
-            let home = self.home(key);
-            let line = slots.as_ptr().wrapping_add(home);
-            prefetch(line);
-            if !size_of::<(K, V)>().is_power_of_two() {
-                prefetch(line.wrapping_add(line_of::<K, V>()).wrapping_byte_sub(1));
-            }
-            home
-        };
-        let mut homes: [usize; AHEAD] = std::array::from_fn(|at| items.get(at).map_or(0, ask));
-        for (turn, item) in items.iter().enumerate() {
-            let home = homes[turn % AHEAD];
-            if let Some(later) = items.get(turn + AHEAD) {
-                homes[turn % AHEAD] = ask(later);
-            }
-            let line = &slots[home..][..line_of::<K, V>()];
-            let last = line.len() - 1;
-            let mut held = &line[last];
-            let has_room = table.is_vacant(home + last, &held.0);
-            for slot in &line[..last] {
-                held = select_unpredictable(slot.0 == item.0, slot, held);
-            }
-            let mut is_found = held.0 == item.0;
-            // The fence keeps this one branch.
-            if !black_box(is_found | has_room) {
-                std::hint::cold_path();
-                if let Ok(at) = table.seek(home + last, &item.0) {
-                    (is_found, held) = (true, &slots[at]);
+        // Three blocks are under way, so that a line, and then the one after it, has time to come.
+        let mut places = [[0; BLOCK]; 3];
+        let stays_cached = size_of_val(slots) <= SMALL_TABLE;
+        let block = |at: usize| items.chunks(BLOCK).nth(at).unwrap_or_default();
+        for turn in 0..items.len().div_ceil(BLOCK) + 2 {
+            for ((key, _), place) in block(turn).iter().zip(&mut places[turn % 3]) {
+                *place = self.home(key);
+                let line = slots.as_ptr().wrapping_add(*place);
+                prefetch(line);
+                if !size_of::<(K, V)>().is_power_of_two() {
+                    prefetch(line.wrapping_add(line_of::<K, V>()).wrapping_byte_sub(1));
                 }
             }
-            each(item, is_found, &held.1);
+            for (item, place) in block(turn.wrapping_sub(2)).iter().zip(&places[(turn + 1) % 3]) {
+                let place = if stays_cached { table.search_line(*place, &item.0) } else { *place };
+                let (key, value) = &slots[table.settle(place, &item.0)];
+                each(item, *key == item.0, value);
+            }
+            let arrived = if stays_cached { &[] } else { block(turn.wrapping_sub(1)) };
+            for ((key, _), place) in arrived.iter().zip(&mut places[(turn + 2) % 3]) {
+                *place = table.search_line(*place, key);
+                let next = (*place & !GOES_ON) + usize::from(*place >= GOES_ON);
+                prefetch(slots.as_ptr().wrapping_add(next));
+            }
         }
+    }
+}
+
+impl<K: Hash + Eq + Clone, V> Slots<&[(K, V)], K> {
+    /// The key's slot in the line at `home`, or else the last, with [`GOES_ON`] if that is taken.
+    #[inline(always)]
+    fn search_line(&self, home: usize, key: &K) -> usize {
+        let line = &self.slots[home..][..line_of::<K, V>()];
+        let (last, last_key) = (home + line.len() - 1, &line[line.len() - 1].0);
+        let mut at = last;
+        for (slot, held) in (home..last).zip(line) {
+            at = select_unpredictable(held.0 == *key, slot, at);
+        }
+        let ends_here = (at != last) | (last_key == key) | self.is_vacant(last, last_key);
+        select_unpredictable(ends_here, at, last | GOES_ON)
+    }
+
+    /// Ends a search: gives the key's slot, if it has one, and otherwise any.
+    #[inline(always)]
+    fn settle(&self, place: usize, key: &K) -> usize {
+        if place < GOES_ON {
+            return place;
+        }
+        std::hint::cold_path();
+        let (Ok(at) | Err(at)) = self.seek(place - GOES_ON, key);
+        at
     }
 }
 
@@ -134,7 +157,9 @@ mod tests {
 
     fn check<V: Copy + Eq + std::fmt::Debug>(value_of: fn(u32) -> V) {
         // From nearly empty to one slot short of full, where searches wrap around the region.
-        for (region, keys) in [(4, 1), (4, 3), (64, 20), (64, 63), (1024, 900)] {
+        // The last is no small table.
+        for (region, keys) in [(4, 1), (4, 3), (64, 20), (64, 63), (1024, 900), (1 << 18, 200_000)]
+        {
             let entries = Vec::from_iter((0..keys).map(|key| (key, value_of(key))));
             let mut fixed = Fixed::new(vec![entries[0]; region + SMALLEST_REGION], 1);
             let repeats: usize = fixed.regions().map(|mut all| all.add_all(&entries)).sum();
