@@ -123,6 +123,16 @@ impl<'a, T> Flow<'a, T> {
         out.finish().and(produced)
     }
 
+    /// As [`Self::read`], for each split of a partition in turn.
+    pub(crate) fn read_partition(
+        &self,
+        partition: usize,
+        task: &Task<'_>,
+        consume: &mut dyn FnMut(&mut Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        self.splits_of(partition).try_for_each(|split| self.read(split, task, consume))
+    }
+
     /// Runs the whole flow into a sink, as a stage of its own.
     pub(crate) fn drain_into<Out>(
         self,

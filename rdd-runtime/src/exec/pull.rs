@@ -48,8 +48,7 @@ impl<T> Flow<'_, T> {
                     Demand::Stop => Err(Error::stopped()),
                 }
             };
-            let mut splits = self.splits_of(partition);
-            catch(|| splits.try_for_each(|split| self.read(split, task, &mut hand_over)))
+            catch(|| self.read_partition(partition, task, &mut hand_over))
         };
         let outcome = ScopedCoroutine::with_stack(&mut stack, produce).scope(|mut producer| {
             let outcome = catch(|| {

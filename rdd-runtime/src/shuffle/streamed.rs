@@ -182,20 +182,18 @@ impl<T, U> Source for Streamed<Paired<'_, T, U>> {
                 right_len += batch.as_ref().map_or(0, Vec::len);
                 Ok(batch)
             };
-            for split in left.splits_of(index) {
-                left.read(split, task, &mut |items| {
-                    left_len += items.len();
-                    while !items.is_empty() {
-                        if waiting.is_empty() {
-                            let Some(batch) = next_batch()? else { break };
-                            waiting = batch;
-                        }
-                        let pairs = items.len().min(waiting.len());
-                        each(items.drain(..pairs).zip(waiting.drain(..pairs)))?;
+            left.read_partition(index, task, &mut |items| {
+                left_len += items.len();
+                while !items.is_empty() {
+                    if waiting.is_empty() {
+                        let Some(batch) = next_batch()? else { break };
+                        waiting = batch;
                     }
-                    Ok(())
-                })?;
-            }
+                    let pairs = items.len().min(waiting.len());
+                    each(items.drain(..pairs).zip(waiting.drain(..pairs)))?;
+                }
+                Ok(())
+            })?;
             while next_batch()?.is_some() {}
             if left_len == right_len {
                 return Ok(());

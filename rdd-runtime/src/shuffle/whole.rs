@@ -56,8 +56,7 @@ impl<T> Flow<'_, T> {
     pub(super) fn hold(&self, partition: usize, task: &Task<'_>) -> Result<(Vec<T>, Reservation)> {
         let budget = task.job.budget();
         let (mut all, mut weight, reservation) = (Vec::new(), 0, Reservation::new(budget, 0));
-        for split in self.splits_of(partition) {
-            self.read(split, task, &mut |items| {
+        self.read_partition(partition, task, &mut |items| {
                 let added = size_of_val(&**items) + items.iter().map(self.scale).sum::<usize>();
                 weight += added;
                 reservation.grow(added);
@@ -73,7 +72,6 @@ impl<T> Flow<'_, T> {
                 );
                 Err(Error::new(ErrorKind::Memory, message))
             })?;
-        }
         all.shrink_to_fit();
         Ok((all, reservation))
     }
